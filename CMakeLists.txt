@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(coalign VERSION 0.1.0 LANGUAGES CXX)
+
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/coalign/__init__.py)
+file(STRINGS ${version_file} version REGEX "^__version__ = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(coalign VERSION ${version} LANGUAGES CXX)
 
 option(COALIGN_PYTHON "Build the Python extension" OFF)
 option(COALIGN_TESTS "Build the C++ tests" OFF)
