@@ -13,8 +13,7 @@ from coalign import bounds
 from coalign._core.refine import refine
 from coalign._types import Floats, Grey, Matrix, TransformName
 from coalign.bounds.models import TRANSFORMS
-from coalign.geometry import as_matrix, map_points
-from coalign.io.grid import Window
+from coalign.geometry import Window, as_matrix, map_points
 from coalign.io.images import load_grey
 from coalign.io.pairs import read_pairs
 from coalign.pipeline import align

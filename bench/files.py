@@ -14,8 +14,7 @@ import coalign
 import cv2
 import numpy as np
 import rasterio
-from coalign.geometry import map_points
-from coalign.io.grid import Window
+from coalign.geometry import Window, map_points
 from coalign.io.images import load_grey
 from coalign.pipeline import align
 from common import COMMAND, print_table, seconds

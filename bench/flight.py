@@ -19,10 +19,9 @@ import numpy as np
 import rasterio
 from coalign._types import Floats, Matrix
 from coalign.demo.flight import Flight
-from coalign.geometry import as_matrix, map_points, zoom_by
-from coalign.io.grid import Window
+from coalign.geometry import Window, as_matrix, map_points, zoom_by
 from coalign.io.images import open_grey
-from coalign.plot import new_figure, save_figure
+from coalign.plots.figures import new_figure, save_figure
 from coalign.tracking import matching
 from common import COMMAND, DATA, print_table
 from PIL import Image

@@ -12,7 +12,7 @@ import numpy as np
 from coalign import bounds
 from coalign._types import Floats
 from coalign.geometry import map_points
-from coalign.plot import new_figure, save_figure
+from coalign.plots.figures import new_figure, save_figure
 from matplotlib.figure import Figure
 from scipy import ndimage
 

@@ -3,35 +3,12 @@
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from coalign._core.parameters import jacobian
-from coalign._types import Floats, Matrix, TransformName
-from coalign.geometry import invert, map_points
-from coalign.io.grid import Window
+from coalign._types import Matrix, TransformName
+from coalign.geometry import Window, invert, linear_part, map_points, parameters_for, scale_at
 from coalign.pipeline import Alignment
 
 Estimate = TypeVar("Estimate", bound=Alignment)
-
-
-def linear_part(matrix: Matrix, points: Floats) -> Floats:
-    """Give the 2x2 derivative of `matrix` at each (x, y) point."""
-    depths = points @ matrix[2, :2] + matrix[2, 2]
-    slopes = matrix[:2, :2] - map_points(matrix, points)[..., None] * matrix[2, :2]
-    return np.asarray(slopes / np.asarray(depths)[..., None, None])
-
-
-def scale_at(matrix: Matrix, point: Floats) -> float:
-    """Tell by how much `matrix` enlarges lengths at a point, on geometric average."""
-    with np.errstate(all="ignore"):  # the point may lie on the horizon
-        return float(np.sqrt(abs(np.linalg.det(linear_part(matrix, point)))))
-
-
-def parameters_for(moves: Floats, slopes: Floats) -> Floats:
-    """Solve ``slopes @ parameters = moves`` by least squares, whatever the units of the parameters."""
-    units = np.linalg.norm(slopes, axis=0)
-    units[units == 0] = 1
-    return np.asarray((np.linalg.lstsq(slopes / units, moves, rcond=None)[0].T / units).T)
 
 
 def carried(

@@ -47,7 +47,7 @@ class ProbabilityMap:
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the map with its point, and save it if a path is given."""
-        from coalign.plot import new_figure, save_figure
+        from coalign.plots.figures import new_figure, save_figure
 
         figure = new_figure(5.4, 4)
         axes = figure.subplots()

@@ -182,7 +182,7 @@ class Result(Alignment):
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw both images, the footprint, a checkerboard and a colour overlay; save to `path`, if any."""
-        from coalign.plot import plot_alignment
+        from coalign.plots.alignment import plot_alignment
 
         self._protect_inputs(path)
         return plot_alignment(

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import Floats, Matrix
-from coalign.geometry import map_points
-from coalign.io.grid import Window
+from coalign.geometry import Window, map_points
 
 Verdict: TypeAlias = Literal["solved", "imprecise", "wrong", "refused"]
 Shape: TypeAlias = tuple[int, ...]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._types import FilePath, Interpolation, Matrix
-from coalign.geometry import invert, map_points
-from coalign.io.grid import Grid, Window
+from coalign.geometry import Window, invert, map_points
+from coalign.io.grid import Grid
 from coalign.io.images import AnyImage, as_image, open_on_grid
 from coalign.io.rasters.arrays import ArrayRaster
 from coalign.io.rasters.base import Bands, Planes, Raster, Tile, Valid, assemble, with_progress

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from coalign import cli
 from coalign.geometry import zoom_by
-from coalign.overlays import Overlay
-from coalign.plot import plot_alignment
+from coalign.plots.alignment import plot_alignment
+from coalign.plots.overlays import Overlay
 from matplotlib.patches import Ellipse, Polygon
 from pitfalls import BASE, T, cut, shift
 

@@ -9,7 +9,7 @@ import pytest
 import rasterio
 import tifffile
 from coalign import Image
-from coalign.io.grid import Window
+from coalign.geometry import Window
 from coalign.io.images import load_grey, open_grey, open_raster
 from drawn import north_up, texture, write_raster
 from PIL import Image as Pillow

@@ -7,8 +7,7 @@ import pytest
 import rasterio
 from coalign import Image
 from coalign.estimates import carried
-from coalign.geometry import map_points, zoom_by
-from coalign.io.grid import Window
+from coalign.geometry import Window, map_points, zoom_by
 from drawn import UTM, corner_error, north_up, pose, seen_through, texture, write_raster
 from PIL import Image as Pillow
 from rasterio.transform import Affine

@@ -13,8 +13,8 @@ from coalign._types import FilePath, Floats, Grey, Matrix
 from coalign.appearance.masks import Mask
 from coalign.geometry import as_matrix, map_points
 from coalign.io.images import AnyImage
-from coalign.overlays import Preview, filled
-from coalign.plot import new_figure, save_figure
+from coalign.plots.figures import new_figure, save_figure
+from coalign.plots.overlays import Preview, filled
 
 if TYPE_CHECKING:
     from coalign.appearance.location import Location

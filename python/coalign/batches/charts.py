@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from coalign._types import FilePath
 from coalign.batches.scores import Score
-from coalign.plot import new_figure, save_figure
+from coalign.plots.figures import new_figure, save_figure
 
 _COLOURS = {"solved": "#2a7fb8", "imprecise": "#f0b429", "wrong": "#c0392b", "refused": "#cfd4d9"}
 _MOST_CURVES = 8  # members; more could not be told apart

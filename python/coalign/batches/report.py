@@ -18,7 +18,7 @@ from coalign.executors import completed
 from coalign.geometry import invert, map_points
 from coalign.io.atomic import replacing
 from coalign.io.pairs import Pair
-from coalign.overlays import Overlay, Preview, filled
+from coalign.plots.overlays import Overlay, Preview, filled
 
 _WORST_FIRST = ("failed", "refused", "matched")
 _MOST_PICTURED = 200  # of the refused pairs, and of the matched; each adds about 100 kB

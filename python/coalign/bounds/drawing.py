@@ -4,7 +4,7 @@ import numpy as np
 
 from coalign._types import FilePath, Floats
 from coalign.bounds.bound import Bound
-from coalign.plot import new_figure, save_figure
+from coalign.plots.figures import new_figure, save_figure
 
 _SAMPLES = 128  # Along each axis.
 

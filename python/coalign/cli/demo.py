@@ -20,9 +20,9 @@ def command(output: Path, seed: int, pairs: Path | None) -> None:
     from matplotlib import colormaps
 
     from coalign import demo
-    from coalign.io.grid import Window
-    from coalign.overlays import Preview
-    from coalign.plot import plot_alignment
+    from coalign.geometry import Window
+    from coalign.plots.alignment import plot_alignment
+    from coalign.plots.overlays import Preview
     from coalign.registration import register
     from coalign.scoring import Truth
 

@@ -11,14 +11,13 @@ import click
 from coalign._types import Interpolation
 from coalign.cli import options
 from coalign.cli.options import FILE, Command
-from coalign.estimates import linear_part, scale_at
-from coalign.geometry import Prior
-from coalign.hints import unused_georeferencing
+from coalign.geometry import Prior, linear_part, scale_at
 from coalign.io.atomic import check_writable, protect_inputs
 from coalign.io.images import Image
 from coalign.io.transforms import check_transform_format
 from coalign.io.writing import image_format
 from coalign.registration import register
+from coalign.registration.hints import unused_georeferencing
 from coalign.result import Result
 
 _READING = ("mask", "band", "page", "nodata")

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 
 from coalign._types import Grey
-from coalign.io.grid import Grid, Window
+from coalign.geometry import Window
+from coalign.io.grid import Grid
 from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Planes, Raster, with_progress
 
 _CHUNK_SIDE = 2048

@@ -8,10 +8,8 @@ import numpy as np
 
 from coalign._core.parameters import jacobian, stepped
 from coalign._types import Floats
-from coalign.estimates import parameters_for, scale_at
-from coalign.geometry import Prior, invert, map_points
+from coalign.geometry import Prior, Window, invert, map_points, parameters_for, scale_at
 from coalign.io.grey import GreyReader
-from coalign.io.grid import Window
 from coalign.large.views import Request, View, matched_shrinks
 from coalign.pipeline import Alignment
 

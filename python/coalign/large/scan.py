@@ -7,9 +7,8 @@ from threading import Lock
 import numpy as np
 
 from coalign.executors import completed, open_executor
-from coalign.geometry import Prior, invert, map_points
+from coalign.geometry import Prior, Window, invert, map_points
 from coalign.io.grey import GreyReader
-from coalign.io.grid import Window
 from coalign.large.views import Request, View, matched_shrinks
 from coalign.pipeline import Alignment
 

@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from coalign.geometry import invert
+from coalign.geometry import Window, invert
 from coalign.io.grey import GreyReader
-from coalign.io.grid import Window
 from coalign.large.views import Request, View
 from coalign.pipeline import Alignment
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from coalign._types import Grey, Matrix, TransformName
 from coalign.ensemble import Ensemble
-from coalign.estimates import carried, scale_at
-from coalign.geometry import Prior, invert, map_points
+from coalign.estimates import carried
+from coalign.geometry import Prior, Window, invert, map_points, scale_at
 from coalign.io.grey import GreyReader
-from coalign.io.grid import Window
 from coalign.pipeline import Alignment, align
 
 

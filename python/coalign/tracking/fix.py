@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import FilePath, Floats, Matrix
-from coalign.geometry import map_points
+from coalign.geometry import Window, map_points
 from coalign.io.atomic import protect_inputs
 from coalign.io.georeference import Georeference
-from coalign.io.grid import Grid, Window
+from coalign.io.grid import Grid
 from coalign.io.images import AnyImage, Image
 from coalign.telemetry.record import Record
 from coalign.tracking import camera

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from coalign.geometry import map_points
 from coalign.io.images import open_grey
-from coalign.plot import new_figure
+from coalign.plots.figures import new_figure
 from coalign.tracking.fix import Fix
 
 _MAP_SIDE = 1400  # pixels drawn, at most

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coalign.io.grid import Grid, Window
+from coalign.geometry import Window
+from coalign.io.grid import Grid
 from coalign.io.rasters.base import Bands, Planes, Raster, Valid, choose_page, decoding
 
 MOST_EVIDENT_CHANNELS = 16

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from coalign.io.grid import Grid, Window
+from coalign.geometry import Window
+from coalign.io.grid import Grid
 
 Planes: TypeAlias = NDArray[Any]
 """Pixels as they are stored, of shape (bands, rows, columns)."""

@@ -12,9 +12,10 @@ import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 
+from coalign.geometry import Window
 from coalign.io.gdal_access import gdal_session, open_local
 from coalign.io.georeference import Georeference
-from coalign.io.grid import Grid, Window
+from coalign.io.grid import Grid
 from coalign.io.rasters.base import (
     MOST_PIXELS,
     MOST_PIXELS_AT_ONCE,

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._types import Floats, Matrix
-from coalign.geometry import invert, map_points, zoom_by
-from coalign.io.grid import Window
+from coalign.geometry import Window, invert, map_points, zoom_by
 from coalign.io.images import AnyImage, open_grey
 
 Colours: TypeAlias = NDArray[np.float32]

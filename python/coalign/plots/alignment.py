@@ -1,10 +1,8 @@
-"""Pictures of results. They need no display, and leave pyplot's state alone."""
+"""The picture of one result."""
 
-import io
 import math
 import textwrap
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,35 +11,15 @@ from matplotlib.patches import Ellipse, Polygon
 
 from coalign._types import FilePath, Floats, Matrix
 from coalign.geometry import map_points
-from coalign.io.atomic import replacing
 from coalign.io.images import AnyImage
-from coalign.overlays import Overlay, Preview, filled
+from coalign.plots.figures import new_figure, save_figure
+from coalign.plots.overlays import Overlay, Preview, filled
 
 _LONGEST = 900  # pixels of any panel
 _TITLE_LINE = 140  # characters
 _HIGHLIGHT = "#ffd21f"
 _CHI_SQUARED_95 = 5.991  # in two dimensions
 _ELLIPSE_SHARE = 0.08  # of the panel, at most, for the widest enlarged ellipse's radius
-
-
-class _NotebookFigure(Figure):
-    """Shows itself in a notebook that has not loaded pyplot."""
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png")
-        return picture.getvalue()
-
-
-def new_figure(width: float, height: float) -> Figure:
-    """Make a figure of this size in inches."""
-    return _NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
-
-
-def save_figure(figure: Figure, path: FilePath) -> None:
-    """Write a figure atomically, in the format that the suffix names; with none, as PNG."""
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=Path(path).suffix[1:] or "png")
 
 
 def _draw_ellipses(

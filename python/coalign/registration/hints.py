@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coalign._types import Floats, Matrix, TransformName
-from coalign.estimates import parameters_for, scale_at
-from coalign.geometry import Prior, as_matrix, invert
+from coalign.geometry import Prior, as_matrix, invert, parameters_for, scale_at
 from coalign.io.georeference import Georeference
 from coalign.io.grid import Grid
 

@@ -9,12 +9,12 @@ from coalign._types import ImageSource, TransformName
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.estimates import carried
 from coalign.geometry import Prior, invert
-from coalign.hints import Hint, hints, unused_georeferencing
 from coalign.io.grey import GreyReader
 from coalign.io.images import AnyImage, as_image, open_grey
 from coalign.large.search import search
 from coalign.large.views import Request
 from coalign.pipeline import Alignment
+from coalign.registration.hints import Hint, hints, unused_georeferencing
 from coalign.result import Result
 
 _WIDEST_SCALE = 1e6
@@ -100,7 +100,7 @@ def _follow_hints(moving: GreyReader, fixed: GreyReader, request: Request) -> Al
 def _follow(hint: Hint, moving: GreyReader, fixed: GreyReader, request: Request) -> Alignment:
     if hint.moving_stretch is None and hint.fixed_stretch is None:
         return search(moving, fixed, replace(request, prior=hint.prior))
-    from coalign.stretched import stretched
+    from coalign.registration.stretched import stretched
 
     stretches = hint.moving_stretch, hint.fixed_stretch
     moving, fixed = (

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from coalign._types import Matrix
-from coalign.geometry import map_points
+from coalign.geometry import Window, map_points
 from coalign.io.grey import GreyReader
-from coalign.io.grid import Grid, Window
+from coalign.io.grid import Grid
 from coalign.io.rasters.base import Bands, Planes, Raster, Valid
 from coalign.warping import Warp
 

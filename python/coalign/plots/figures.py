@@ -1,0 +1,29 @@
+"""Making and saving Matplotlib figures."""
+
+import io
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from coalign._types import FilePath
+from coalign.io.atomic import replacing
+
+
+class _NotebookFigure(Figure):
+    """Shows itself in a notebook that has not loaded pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """Make a figure of this size in inches."""
+    return _NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
+
+
+def save_figure(figure: Figure, path: FilePath) -> None:
+    """Write a figure atomically, in the format that the suffix names; with none, as PNG."""
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format=Path(path).suffix[1:] or "png")
