@@ -1,17 +1,30 @@
 """What every benchmark needs: the data, a clock and a table."""
 
+import json
 import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-DATA = Path(os.environ.get("COALIGN_DATA", ROOT.parent / "shared" / "data"))
+DATA = Path(os.environ.get("COALIGN_DATA", ROOT.parent / "shared" / "data")).resolve()
 COMMAND = [sys.executable, "-c", "from coalign.cli import main; main()"]
 """The command line, started as its installed script starts it."""
+# A child's peak memory starts from its parent's, so a small process in between starts it.
+_MEASURE = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, text=True)
+wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps([wall, used.ru_utime + used.ru_stime, megabytes, done.stdout]))
+sys.exit(done.returncode)
+"""
 
 
 def seconds(
@@ -26,15 +39,35 @@ def seconds(
     return statistics.median(times)
 
 
-def command_seconds(*arguments: object, repeats: int = 5) -> float:
-    """The median wall time of a coalign command, start-up included. A refusal counts as an answer."""
+class Usage(NamedTuple):
+    """What a program took, in seconds and at its peak, and what it printed."""
 
-    def run() -> None:
-        done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 3):
-            raise RuntimeError(done.stderr)
+    wall: float
+    processor: float
+    megabytes: float
+    output: str
 
-    return seconds(run, repeats, time.perf_counter)
+
+def run(*command: object) -> Usage:
+    """Run a program in this folder, start-up included. Status 3, a refusal, counts as an answer."""
+    measured = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    done = subprocess.run(measured, capture_output=True, text=True, check=False, cwd=ROOT / "bench")
+    if done.returncode not in (0, 3):
+        raise RuntimeError(done.stderr)
+    return Usage(*json.loads(done.stdout))
+
+
+@cache
+def embedded(program: str) -> Path:
+    """Compile one of the programs in embedded/, with the C++ library."""
+    folder = ROOT / "build-bench"
+    settings = ["-DCMAKE_BUILD_TYPE=Release", f"-DPython_EXECUTABLE={sys.executable}", "--no-warn-unused-cli"]
+    for step in (
+        ["-S", ROOT / "bench" / "embedded", "-B", folder, *settings],
+        ["--build", folder, "--config", "Release", "--target", program],
+    ):
+        subprocess.run(["cmake", *step], stdout=subprocess.DEVNULL, check=True)
+    return folder / program
 
 
 def added_megabytes(setup: str, work: str) -> float:

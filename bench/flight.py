@@ -5,7 +5,6 @@ import csv
 import math
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +22,7 @@ from coalign.geometry import Window, as_matrix, map_points, zoom_by
 from coalign.io.images import open_grey
 from coalign.plots.figures import new_figure, save_figure
 from coalign.tracking import matching
-from common import COMMAND, DATA, print_table
+from common import COMMAND, DATA, print_table, run
 from PIL import Image
 
 TOWN, MOUNTAINS = DATA / "flights" / "fengyuan", DATA / "flights" / "baviaanskloof"
@@ -54,11 +53,8 @@ def misses(places: Floats, truth: Floats) -> Floats:
 def run_track(source: Path, map_path: Path, *options: object) -> tuple[list[dict[str, str]], float, float]:
     """Run the whole command; give its rows, its processor time and its wall time."""
     output = source.parent / "track.csv"
-    before = os.times()
-    arguments = ["track", source, "--map", map_path, "-o", output, *options]
-    subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
-    spent = np.subtract(os.times(), before)
-    return rows_of(output), spent[2] + spent[3], spent[4]
+    usage = run(*COMMAND, "track", source, "--map", map_path, "-o", output, *options)
+    return rows_of(output), usage.processor, usage.wall
 
 
 def keypoints(root: bool) -> Method:

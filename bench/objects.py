@@ -4,11 +4,9 @@
 """
 
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,7 +14,7 @@ import peers
 import skimage.data
 from coalign import AppearanceModel
 from coalign.geometry import as_matrix, map_points
-from common import DATA, command_seconds, print_table, seconds
+from common import DATA, print_table
 from scipy.optimize import minimize
 
 CLASSES = ("brain", "kidney", "lung", "starfish", "zebra")
@@ -210,37 +208,6 @@ def refusals(groups, random):
     print_table(headings, [[name, *row] for name, row in zip((*CLASSES, "all"), cells, strict=True)])
 
 
-def speed(groups):
-    rows = []
-    for name, zoom in (("lung", 1), ("zebra", 1), ("zebra", 6)):
-        prototype, image = (
-            Picture(
-                *(cv2.resize(np.uint8(part), None, fx=zoom, fy=zoom) for part in (each.pixels, each.mask))
-            )
-            for each in groups[name][-1]
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, f"{stem}.png") for stem in ("prototype", "image", "mask")]
-            for path, pixels in zip(paths, (prototype.pixels, image.pixels, prototype.mask), strict=True):
-                cv2.imwrite(str(path), pixels)
-            command = command_seconds("locate", *paths[:2], "--mask", paths[2], "--threads", 1, repeats=3)
-        learning = seconds(partial(AppearanceModel.learn, prototype.pixels, prototype.mask))
-        ours, theirs = (
-            seconds(partial(locate, prototype, image)),
-            seconds(partial(by_elastix, prototype, image), 1),
-        )
-        times = (f"{1000 * each:.0f}" for each in (learning, ours, theirs))
-        rows.append(
-            [
-                "{}, {} x {}".format(name, *image.mask.shape[::-1]),
-                *times,
-                f"{theirs / ours:.1f}",
-                f"{1000 * command:.0f}",
-            ]
-        )
-    print_table(["One thread", "Learn, ms", "Locate, ms", "elastix, ms", "Times faster", "Command, ms"], rows)
-
-
 def fit(random):
     """Print the terms of cpp/src/gibbs/verdict.cpp, and how they do on a class left out of the fit."""
     from sklearn.linear_model import LogisticRegression
@@ -294,7 +261,6 @@ def main():
     compare(groups, METHODS | paper)
     same_individuals(random)
     refusals(groups, random)
-    speed(groups)
 
 
 if __name__ == "__main__":

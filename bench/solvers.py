@@ -1,4 +1,4 @@
-"""Time the solvers beside Cliquer, NetworkX, SLSQP and the procedure of Barbu and Ionasec.
+"""Time the solvers beside Cliquer, NetworkX and the procedure of Barbu and Ionasec.
 
 Needs Debian's `cliquer`. Times are processor time on one thread.
 """
@@ -22,15 +22,15 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 
-def cliquer_seconds(path, optimum):
-    """Its time, less that of starting, parsing and finding any one vertex."""
+def cliquer_seconds(dimacs, optimum):
+    """Its time on the text of a graph, less that of starting, parsing and finding any one vertex."""
 
     def children():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "graph")
-        plain.write_bytes(gzip.decompress(path.read_bytes()))
+        plain.write_text(dimacs)
 
         def run(*options):
             return subprocess.check_output(["cliquer", "-q", "-q", *options, plain], text=True)
@@ -76,7 +76,8 @@ def time_graph(row, patience):
         return once if once > 0.05 else seconds(solve)
 
     taken = ours(adjacency.toarray())
-    cliquer = cliquer_seconds(path, optimum) / taken if "Cliquer" in row["source"] else None
+    dimacs = gzip.decompress(path.read_bytes()).decode()
+    cliquer = cliquer_seconds(dimacs, optimum) / taken if "Cliquer" in row["source"] else None
     networkx = networkx_seconds(graph, optimum, patience)
     return taken, cliquer, networkx and networkx / ours(graph)
 
@@ -111,18 +112,6 @@ def slsqp_margin(centers, radii):
     return minimize(lambda z: -z[0], start, jac=lambda _: downhill, constraints=inside, method="SLSQP").x[0]
 
 
-def deepest_points():
-    rng = np.random.default_rng(0)
-    cases = [(rng.normal(size=(50, 6)), rng.uniform(3, 5, 50)) for _ in range(200)]
-    assert all(abs(deepest_point(*case).margin - slsqp_margin(*case)) < 1e-4 for case in cases)
-    ours = seconds(lambda: [deepest_point(*case) for case in cases]) / len(cases)
-    peer = seconds(lambda: [slsqp_margin(*case) for case in cases], 3) / len(cases)
-    print_table(
-        ["`deepest_point`", "coalign (µs)", "SLSQP with exact gradients (µs)", "Times faster"],
-        [["50 balls in 6-D", f"{ours * 1e6:.1f}", f"{peer * 1e6:.0f}", f"{peer / ours:.0f}"]],
-    )
-
-
 def overlapping(centers, radii):
     return cdist(centers, centers) <= radii[:, None] + radii
 
@@ -142,10 +131,10 @@ def papers_procedure(centers, radii, weights):
     return clique
 
 
-def votes(rng, owners, right, spread):
-    """150 hypotheses in pixels, of which a share `right` lie about the truth and the others anywhere."""
-    owner = np.arange(150) % owners
-    centers = rng.normal(size=(150, 6)) * np.where(rng.random((150, 1)) < right, spread, 60)
+def votes(rng, owners, right, spread, count=150):
+    """Hypotheses in pixels, of which a share `right` lie about the truth and the others anywhere."""
+    owner = np.arange(count) % owners
+    centers = rng.normal(size=(count, 6)) * np.where(rng.random((count, 1)) < right, spread, 60)
     return centers, rng.uniform(10, 30, owners)[owner], rng.uniform(0.2, 1.2, owners)[owner], owner
 
 
@@ -179,5 +168,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patience", type=float, default=2, help="seconds that NetworkX gets for each graph")
     cliques(parser.parse_args().patience)
-    deepest_points()
     intersections()

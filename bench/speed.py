@@ -1,17 +1,14 @@
-"""The speed of `register` and `batch`: with a prior, for a shift, on two cores, and without AVX-512."""
+"""The speed of `register`: with a prior, for a shift, on two cores, and without AVX-512."""
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import coalign
 import cv2
@@ -20,8 +17,7 @@ import peers
 from coalign._types import Matrix
 from coalign.geometry import as_matrix, map_points
 from coalign.io.pairs import Pair, read_pairs
-from coalign.io.tables import write_table
-from common import added_megabytes, print_table, seconds
+from common import print_table, seconds
 from pairs import METHODS
 from scipy import ndimage
 from trials import Method, compare, loaded, options, ours, table_of
@@ -111,38 +107,8 @@ def cores(pairs: Sequence[Pair]) -> None:
     """Wall time, so it needs two idle cores."""
     some = pairs[:: max(1, len(pairs) // 60)]
     one, two = compare({"1": ours, "2": partial(ours, threads=2)}, some, time.perf_counter).values()
-    times = {"One pair, median": (one.median, two.median)}
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder) / "pairs.csv"
-        write_table(table, ["moving", "fixed"], ([str(pair.moving), str(pair.fixed)] for pair in some))
-
-        def batch(workers: int) -> None:
-            with ThreadPoolExecutor(workers) as executor:
-                coalign.batch(table, executor=executor, progress=False)
-
-        each = [
-            1000 * seconds(partial(batch, workers), 1, time.perf_counter) / len(some) for workers in (1, 2)
-        ]
-        times[f"A batch of {len(some)} from files, each pair"] = (each[0], each[1])
-    rows = ([name, f"{a:.1f} ms", f"{b:.1f} ms", f"{a / b:.2f}x"] for name, (a, b) in times.items())
-    print_table(["Wall time", "One core", "Two cores", "Speed-up"], rows)
-
-
-def memory(_: Sequence[Pair]) -> None:
-    """A short and a long batch of small drawn pairs, on all cores."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(10):
-            scene = coalign.demo.scene(seed, size=192)
-            cv2.imwrite(f"{folder}/moving-{seed}.png", scene.moving)
-            cv2.imwrite(f"{folder}/fixed-{seed}.png", scene.fixed)
-        for count in (200, 2000):
-            table, output = f"{folder}/pairs.csv", f"{folder}/results-{count}.csv"
-            names = ([f"moving-{index % 10}.png", f"fixed-{index % 10}.png"] for index in range(count))
-            write_table(table, ["moving", "fixed"], names)
-            added = added_megabytes("from coalign import batch", f"batch({table!r}, {output!r})")
-            rows.append([count, f"{added:.0f} MB"])
-    print_table(["Pairs in a batch", "Peak memory above the imports"], rows)
+    row = [f"{one.median:.1f} ms", f"{two.median:.1f} ms", f"{one.median / two.median:.2f}x"]
+    print_table(["Wall time", "One core", "Two cores", "Speed-up"], [["One pair, median", *row]])
 
 
 def verdicts(pairs: Sequence[Pair]) -> None:
@@ -168,16 +134,14 @@ def instruction_sets(split: str, every: int) -> None:
 
 def main() -> None:
     parser = options(__doc__)
-    parts = {part.__name__: part for part in (prior, translation, cores, memory, verdicts)}
+    parts = {part.__name__: part for part in (prior, translation, cores, verdicts)}
     parser.add_argument("--only", choices=[*parts, "instructions"])
     arguments = parser.parse_args()
     pairs = read_pairs(table_of(arguments.split), need_truth=True)[:: arguments.every]
-    for name in (
-        [arguments.only] if arguments.only else ["prior", "translation", "cores", "memory", "instructions"]
-    ):
+    for name in [arguments.only] if arguments.only else ["prior", "translation", "cores", "instructions"]:
         if name == "instructions":
             instruction_sets(arguments.split, arguments.every)
-        elif name != "memory" or sys.platform == "linux":
+        else:
             parts[name](pairs)
 
 

@@ -21,11 +21,12 @@ from peers import Bytes
 Method = Callable[[Bytes, Bytes, Pair], Matrix | None]
 
 
-def options(description: str | None) -> argparse.ArgumentParser:
-    """The arguments that choose the pairs."""
+def options(description: str | None, whole: bool = False) -> argparse.ArgumentParser:
+    """The arguments that choose the pairs; if `whole`, only the split."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("split", nargs="?", default="validation", help="a folder of the reference pairs")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every N-th pair")
+    if not whole:
+        parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every N-th pair")
     return parser
 
 
@@ -34,9 +35,9 @@ def table_of(split: str) -> Path:
     return DATA / "pairs" / split / "pairs.csv"
 
 
-def loaded(pairs: Sequence[Pair]) -> Iterator[tuple[Bytes, Bytes, Pair]]:
+def loaded(pairs: Sequence[Pair], progress: bool = True) -> Iterator[tuple[Bytes, Bytes, Pair]]:
     """Each pair's pixels."""
-    for pair in progress_bar(pairs, label="pairs"):
+    for pair in progress_bar(pairs, label="pairs", show=progress):
         moving, fixed = (cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in (pair.moving, pair.fixed))
         yield moving, fixed, pair
 

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(coalign_timing LANGUAGES CXX)
 
 add_subdirectory(../.. coalign)
-foreach(timer time_register time_kernels)
+foreach(timer time_features time_kernels)
   add_executable(${timer} ${timer}.cpp)
   target_link_libraries(${timer} PRIVATE coalign::coalign)
   set_target_properties(${timer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}>)
