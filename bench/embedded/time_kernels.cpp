@@ -43,13 +43,12 @@ double peak() {
 
 /// Correlations a nanosecond, of a pattern with a scene 48 cells across.
 double correlations() {
-  const std::size_t lanes = COALIGN_KERNEL(lane_count)();
-  const std::size_t room = 2 * lanes * 65 * 65;
-  const AlignedFloats scene(room), patterns(room), scratch(room), peaks(room), rows(room), energy(room);
-  std::fill_n(scene.data(), room, 1.0F);
-  std::fill_n(patterns.data(), room, 1.0F);
+  const int lanes = COALIGN_KERNEL(lane_count)();
+  const int room = 2 * lanes * 65 * 65;
+  const Image scene(room, 1, 1), patterns(room, 1, 1);
+  Image scratch(room, 1), peaks(room, 1), rows(room, 1), energy(room, 1);
   const Image weights(48, 48, 1);
-  return rate(2.0 * static_cast<double>(lanes), [&] {
+  return rate(2.0 * lanes, [&] {
     COALIGN_KERNEL(correlate)
     (scene.data(), patterns.data(), {64, 64}, {0, 0, 48, 48, weights.data()}, false, scratch.data(),
      peaks.data(), rows.data(), energy.data());

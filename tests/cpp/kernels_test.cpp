@@ -96,16 +96,14 @@ TEST(fourier_correlation_is_the_direct_one_at_every_length) {
   const int lanes = COALIGN_KERNEL(lane_count)();
   const int lane = lanes - 1;
   const Image patterns = scenes::noise(2 * lanes, kSide * kSide, 5);
-  const AlignedFloats aligned(patterns.size());
-  std::copy_n(patterns.data(), patterns.size(), aligned.data());
   int height = 48;
   for (const int width : kernels::kFourierLengths) {
     const Image scene = scenes::noise(width, 2 * height, 6);
-    const std::size_t room = static_cast<std::size_t>(width + 1) * (height + 1) * 4 * lanes;
-    const AlignedFloats planes(room), spectrum(room), spectra(room), scratch(room);
+    const int room = (width + 1) * (height + 1) * 4 * lanes;
+    Image planes(room, 1), spectrum(room, 1), spectra(room, 1), scratch(room, 1);
     std::copy_n(scene.data(), scene.size(), planes.data());
     COALIGN_KERNEL(transform_scene)(planes.data(), {width, height}, spectrum.data());
-    COALIGN_KERNEL(transform_patterns)(aligned.data(), kRadius, {width, height}, spectra.data());
+    COALIGN_KERNEL(transform_patterns)(patterns.data(), kRadius, {width, height}, spectra.data());
     const Image weights(height - 5, 4, 2);
     Image peaks(2 * lanes, 4), rows(2 * lanes, 4), energy(2 * lanes, 1);
     COALIGN_KERNEL(correlate)

@@ -27,13 +27,13 @@ class Correlator {
         first_angle_(batch * lanes_),
         hits_per_angle_(hits_per_angle),
         turned_(pattern.turned(batch)),
-        spectra_(static_cast<std::size_t>(largest.width + 1) * (largest.height + 1) * 2 * lanes_),
-        scratch_(static_cast<std::size_t>(largest.width + 1) * (largest.height + 1) * 2 * lanes_) {}
+        spectra_(room_for(largest)),
+        scratch_(room_for(largest)) {}
 
   void run(const Tile& tile, const float* spectrum, std::vector<Hit>& hits) {
     if (tile.x.length != period_.width || tile.y.length != period_.height) {
       period_ = {tile.x.length, tile.y.length};
-      COALIGN_KERNEL(transform_patterns)(turned_.data(), pattern_.radius(), period_, spectra_.data());
+      COALIGN_KERNEL(transform_patterns)(turned_.get(), pattern_.radius(), period_, spectra_.get());
     }
     Image weights(tile.y.count, tile.x.count);
     int shifts = 0;
@@ -49,7 +49,7 @@ class Correlator {
     const kernels::ShiftWindow window{tile.x.first - tile.x.origin, tile.y.first - tile.y.origin,
                                       tile.x.count, tile.y.count, weights.data()};
     COALIGN_KERNEL(correlate)
-    (spectrum, spectra_.data(), period_, window, pattern_.cue() == Cue::brightness, scratch_.data(),
+    (spectrum, spectra_.get(), period_, window, pattern_.cue() == Cue::brightness, scratch_.get(),
      columns.peaks.data(), columns.rows.data(), energy.data());
     const Turns& turns = pattern_.turns();
     for (int lane = 0; lane < lanes_ && first_angle_ + lane < static_cast<int>(turns.angles.size()); ++lane) {
@@ -72,6 +72,10 @@ class Correlator {
     Image rows;
   };
 
+  [[nodiscard]] Floats room_for(kernels::Period period) const {
+    return allocate_floats(static_cast<std::size_t>(period.width + 1) * (period.height + 1) * 2 * lanes_);
+  }
+
   void collect(const Tile& tile, Columns& columns, int slot, double angle, double gain,
                std::vector<Hit>& hits) const {
     Image& peaks = columns.peaks;
@@ -93,9 +97,9 @@ class Correlator {
   int lanes_ = COALIGN_KERNEL(lane_count)();
   int first_angle_;
   int hits_per_angle_;
-  AlignedFloats turned_;
-  AlignedFloats spectra_;
-  AlignedFloats scratch_;
+  Floats turned_;
+  Floats spectra_;
+  Floats scratch_;
   kernels::Period period_{0, 0};
 };
 
@@ -105,7 +109,7 @@ void search_some(const std::vector<Tile>& tiles, const Pattern& pattern, Workers
   for (const Tile& tile : tiles) {
     largest = {std::max(largest.width, tile.x.length), std::max(largest.height, tile.y.length)};
   }
-  std::vector<AlignedFloats> spectra(tiles.size());
+  std::vector<Floats> spectra(tiles.size());
   workers.for_each(static_cast<int>(tiles.size()), [&](int i) { spectra[i] = spectrum_of(tiles[i]); });
   // A narrow search must still meet the rivals of its best peak.
   constexpr int kFewestHits = 24;
@@ -114,7 +118,7 @@ void search_some(const std::vector<Tile>& tiles, const Pattern& pattern, Workers
   std::vector<std::vector<Hit>> found(pattern.batches());
   workers.for_each(pattern.batches(), [&](int batch) {
     Correlator correlator(pattern, batch, largest, hits_per_angle);
-    for (std::size_t i = 0; i < tiles.size(); ++i) correlator.run(tiles[i], spectra[i].data(), found[batch]);
+    for (std::size_t i = 0; i < tiles.size(); ++i) correlator.run(tiles[i], spectra[i].get(), found[batch]);
   });
   for (const std::vector<Hit>& some : found) hits.insert(hits.end(), some.begin(), some.end());
   keep_best(hits);

@@ -1,7 +1,6 @@
 #include "members/pattern.hpp"
 
 #include <cmath>
-#include <memory>
 
 namespace coalign {
 namespace {
@@ -10,14 +9,6 @@ constexpr int kSamples = 2;       // Across a cell, so that turning blurs every 
 constexpr double kRadius = 0.72;  // In sides: the half diagonal of a square.
 
 }  // namespace
-
-AlignedFloats::AlignedFloats(std::size_t count) : storage_(static_cast<int>(count), 1) {
-  constexpr std::size_t kAlignment = 64;
-  static_assert(Image::kSlack * sizeof(float) >= kAlignment);
-  void* first = storage_.data();
-  std::size_t room = (count + Image::kSlack) * sizeof(float);
-  first_ = static_cast<float*>(std::align(kAlignment, count * sizeof(float), first, room));
-}
 
 Pattern::Pattern(const Subject& subject, const Look& look, double cells, Turns turns)
     : cue_(look.cue), turns_(std::move(turns)) {
@@ -46,18 +37,18 @@ int Pattern::batches() const {
   return (static_cast<int>(turns_.angles.size()) + lanes - 1) / lanes;
 }
 
-AlignedFloats Pattern::turned(int batch) const {
+Floats Pattern::turned(int batch) const {
   const std::size_t lanes = COALIGN_KERNEL(lane_count)();
   const int side = 2 * radius_ + 1;
   const std::size_t size = static_cast<std::size_t>(side) * side;
-  AlignedFloats out(size * 2 * lanes);
-  std::fill_n(out.data(), size * 2 * lanes, 0.0F);
+  Floats out = allocate_floats(size * 2 * lanes);
+  std::fill_n(out.get(), size * 2 * lanes, 0.0F);
   for (std::size_t lane = 0; lane < lanes && batch * lanes + lane < turns_.angles.size(); ++lane) {
     const double angle = turns_.angles[batch * lanes + lane];
     const Matrix3 canvas =
         shift_by(Point(radius_, radius_)) * turn_by(angle) * stretch_ * cells_from_samples_;
     const std::array<Image, 2> channels = warp_cells(samples_, cue_, canvas, {side, side});
-    float* cell = out.data() + lane;
+    float* cell = out.get() + lane;
     for (std::size_t i = 0; i < size; ++i, cell += 2 * lanes) {
       cell[0] = channels[0].data()[i];
       cell[lanes] = channels[1].data()[i];

@@ -7,18 +7,6 @@
 
 namespace coalign {
 
-/// Floats aligned as the correlation kernels need them, and not set.
-class AlignedFloats {
- public:
-  AlignedFloats() = default;
-  explicit AlignedFloats(std::size_t count);
-  [[nodiscard]] float* data() const { return first_; }
-
- private:
-  Image storage_;
-  float* first_ = nullptr;
-};
-
 struct Turns {
   std::vector<double> angles;  ///< Radians.
   bool with_half_turns;        ///< Whether each angle stands for its opposite too, which costs nothing.
@@ -42,7 +30,7 @@ class Pattern {
   /// Angles go in batches of one to a vector lane.
   [[nodiscard]] int batches() const;
   /// One batch, as kernels::transform_patterns takes it.
-  [[nodiscard]] AlignedFloats turned(int batch) const;
+  [[nodiscard]] Floats turned(int batch) const;
 
  private:
   Cue cue_;

@@ -92,11 +92,11 @@ std::vector<Tile> tiles_of(const Scene& scene, int radius) {
   return tiles;
 }
 
-AlignedFloats spectrum_of(const Tile& tile) {
+Floats spectrum_of(const Tile& tile) {
   const std::ptrdiff_t size = static_cast<std::ptrdiff_t>(tile.x.length) * tile.y.length;
-  const AlignedFloats planes(2 * size);
-  std::fill_n(planes.data(), 2 * size, 0.0F);
-  float* plane = planes.data();
+  const Floats planes = allocate_floats(2 * size);
+  std::fill_n(planes.get(), 2 * size, 0.0F);
+  float* plane = planes.get();
   for (const Image& channel : tile.scene->cells.channels) {
     const int left = std::max(0, tile.x.origin);
     const int right = std::min(channel.width(), tile.x.origin + tile.x.length);
@@ -108,8 +108,8 @@ AlignedFloats spectrum_of(const Tile& tile) {
     }
     plane += size;
   }
-  AlignedFloats spectrum(4 * size);
-  COALIGN_KERNEL(transform_scene)(planes.data(), {tile.x.length, tile.y.length}, spectrum.data());
+  Floats spectrum = allocate_floats(4 * size);
+  COALIGN_KERNEL(transform_scene)(planes.get(), {tile.x.length, tile.y.length}, spectrum.get());
   return spectrum;
 }
 

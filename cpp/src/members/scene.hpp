@@ -43,6 +43,6 @@ struct Disc {
 [[nodiscard]] std::vector<Tile> tiles_of(const Scene& scene, int radius);
 
 /// As kernels::correlate takes it.
-[[nodiscard]] AlignedFloats spectrum_of(const Tile& tile);
+[[nodiscard]] Floats spectrum_of(const Tile& tile);
 
 }  // namespace coalign

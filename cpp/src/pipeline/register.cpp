@@ -69,6 +69,7 @@ Registration conclude_either(const Search& plain, const Search& mirrored, bool t
 }  // namespace
 
 Registration register_images(ImageView moving, ImageView fixed, const RegisterOptions& options) {
+  const MemoryScope memory;
   Workers workers(options.execution);
   const SearchSpace space{options.transform, options.prior};
   Search search(moving, fixed, space, has_mirrored_prior(options, moving), options, workers);

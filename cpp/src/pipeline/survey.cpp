@@ -19,6 +19,7 @@ Findings survey(ImageView moving, ImageView fixed, const std::vector<std::string
                 const RegisterOptions& options) {
   if (has_mirrored_prior(options, moving))
     throw std::invalid_argument("flip a mirrored image before training on it");
+  const MemoryScope memory;
   Workers workers(options.execution);
   Search search(moving, fixed, {options.transform, options.prior}, false, options, workers);
   Findings findings = search.findings();
@@ -30,6 +31,7 @@ Findings survey(ImageView moving, ImageView fixed, const std::vector<std::string
 std::vector<std::optional<Matrix3>> best_guesses(ImageView moving, ImageView fixed,
                                                  const std::vector<std::string>& proposers,
                                                  const RegisterOptions& options) {
+  const MemoryScope memory;
   Workers workers(options.execution);
   Search search(moving, fixed, {options.transform, options.prior}, has_mirrored_prior(options, moving),
                 options, workers);

@@ -256,6 +256,7 @@ Refinement refine(ImageView moving, ImageView fixed, const Matrix3& start, Trans
   if (!start.allFinite() || !invert(start).allFinite() || start(2, 2) == 0) {
     throw std::invalid_argument("the start must be a finite, invertible matrix");
   }
+  const MemoryScope memory;
   const refining::Overlap overlap(moving, fixed, start);
   if (overlap.points().size() < 4) {
     const double size = std::max({fixed.width, fixed.height, 1});

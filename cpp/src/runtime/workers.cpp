@@ -5,9 +5,12 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 #include <vector>
+
+#include "coalign/runtime/memory.hpp"
 
 #ifdef __linux__
 #include <sched.h>
@@ -82,7 +85,9 @@ struct Workers::Team {
     }
   }
 
-  void help() {
+  void help(bool scoped) {
+    std::optional<MemoryScope> memory;
+    if (scoped) memory.emplace();
     while (!closing) {
       work(false);
       wait_until([this] { return closing || unclaimed > 0; });
@@ -109,7 +114,7 @@ void Workers::for_each(int count, const std::function<void(int)>& task) {
     return;
   }
   while (static_cast<int>(team.helpers.size()) + 1 < std::min(count, team.execution.threads)) {
-    team.helpers.emplace_back([&team] { team.help(); });
+    team.helpers.emplace_back([&team, scoped = MemoryScope::active()] { team.help(scoped); });
   }
   team.busy = true;
   team.task = &task;

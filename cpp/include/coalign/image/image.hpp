@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
+
+#include "coalign/runtime/memory.hpp"
 
 namespace coalign {
 
@@ -67,7 +68,7 @@ class Image {
  private:
   int width_ = 0;
   int height_ = 0;
-  std::unique_ptr<float[]> pixels_;  // NOLINT(modernize-avoid-c-arrays): a vector would zero every pixel
+  Floats pixels_;
 };
 
 }  // namespace coalign
