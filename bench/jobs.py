@@ -316,7 +316,7 @@ FEATURES = {
     "locate": Feature(locate),
     "image-bound": Feature(image_bound),
     "estimate": Feature(estimate, (10, 100, 1000)),
-    "clique": Feature(clique, (80, 250, 790)),
+    "clique": Feature(clique, (60, 190, 600)),
     "deepest-point": Feature(deepest_point, (5, 50, 500)),
     "best-intersection": Feature(best_intersection, (30, 150, 1500)),
     "warp": Feature(warp),

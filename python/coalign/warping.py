@@ -21,6 +21,10 @@ _OPENCV_TYPES = ("uint8", "uint16", "int16", "float32", "float64")
 _LONGEST_SOURCE_SIDE = 4096  # bounds memory, and keeps well under OpenCV's limit of 32767
 _SMOOTHED_REDUCTION = 3
 """From this reduction on, pixels are averaged first: interpolation alone would skip most of them."""
+_RIM = 2
+"""Pixels by which a source is extended: as far as cubic interpolation reaches from just inside it."""
+_WITHIN_RIM = np.s_[:, _RIM:-_RIM, _RIM:-_RIM]
+_CHANNELS_LAST, _CHANNELS_FIRST = (1, 2, 0), (2, 0, 1)
 _FEW_LABELS = 32
 
 
@@ -55,25 +59,32 @@ class Warp:
 
     def tile(self, window: Window) -> Tile:
         """Resample one window of the target."""
-        whole = self._raster.grid.window
-        bounded = bool((window.corners @ self._to_source[2, :2] + self._to_source[2, 2] > 0).all())
-        corners = map_points(self._to_source, window.corners) if bounded else whole.corners
+        whole, outline = self._raster.grid.window, window.corners
+        bounded = bool((outline @ self._to_source[2, :2] + self._to_source[2, 2] > 0).all())
+        corners = map_points(self._to_source, outline) if bounded else whole.corners
         smoothing = self._smoothing(window) if bounded else 1
         source = whole.around(corners, margin=3 + smoothing // 2)
         if source.area == 0:
-            planes = np.empty((self.bands.count, window.height, window.width), self.bands.dtype)
+            planes = np.empty((window.height, window.width, self.bands.count), self.bands.dtype)
+            planes = planes.transpose(_CHANNELS_FIRST)
             return self._filled(window, planes, np.zeros((1, *planes.shape[1:]), bool))
         if max(source.width, source.height) > _LONGEST_SOURCE_SIDE and window.area > 1:
             quarters = window.tiles(-(-window.width // 2), -(-window.height // 2))
             return assemble(window, self.bands, map(self.tile, quarters))
 
         planes, known = self._raster.read(source, range(self.bands.count))
-        local = invert(source.matrix()) @ self._to_source @ window.matrix()
-        values = self._interpolate(planes, known, local, window, smoothing)
+        local = self._to_source @ window.matrix()
+        local[:2] -= np.outer([source.x - _RIM, source.y - _RIM], local[2])
+        values = self._interpolate(
+            _extended(planes), None if known is None else _extended(known), local, window, smoothing
+        )
         if known is None and bounded and whole.holds(corners).all():
             return Tile(window, values, None)
-        known = np.ones((1, *planes.shape[1:]), bool) if known is None else known
-        return self._filled(window, values, _nearest(known, local, window, cv2.BORDER_CONSTANT))
+        footprint = np.zeros(
+            (1 if known is None else len(known), source.height + 2 * _RIM, source.width + 2 * _RIM), bool
+        )
+        footprint[_WITHIN_RIM] = True if known is None else known
+        return self._filled(window, values, _nearest(footprint, local, window))
 
     def _smoothing(self, window: Window) -> int:
         """Give the odd side of the box to average over."""
@@ -105,11 +116,15 @@ class Warp:
         return values
 
     def _filled(self, window: Window, planes: Planes, valid: Valid) -> Tile:
-        outside = ~valid
-        for band, plane in enumerate(planes):
-            np.copyto(plane, self._fill, where=outside[band % len(outside)])
+        if len(valid) == 1 and _is_picture(planes):  # OpenCV is many times as fast at this as NumPy
+            pixels = planes.transpose(_CHANNELS_LAST)
+            filled = np.full_like(pixels, self._fill)
+            cv2.copyTo(pixels.view(np.uint8), valid[0].view(np.uint8), filled.view(np.uint8))
+            planes = filled.transpose(_CHANNELS_FIRST)
+        else:
+            np.copyto(planes, self._fill, where=~valid)
         if self.bands.alpha is not None and self._fill != 0:
-            planes[self.bands.alpha][outside.all(axis=0)] = 0
+            planes[self.bands.alpha][~valid.any(axis=0)] = 0
         return Tile(window, planes, valid)
 
 
@@ -123,10 +138,12 @@ def warp_to_array(
     masked: bool = False,
 ) -> NDArray[Any]:
     """Resample an image on the grid `source` to `target`. A file's channels come last."""
+    masked = masked or hasattr(as_image(image).source, "mask")
     with open_on_grid(image, source) as raster:
         warp = Warp(raster, matrix, interpolation, fill)
-        _, planes, valid = assemble(target.window, warp.bands, warp.tiles(target))
-    if masked or hasattr(as_image(image).source, "mask"):
+        tiles = (tile if masked else tile._replace(valid=None) for tile in warp.tiles(target))
+        _, planes, valid = assemble(target.window, warp.bands, tiles)
+    if masked:
         hidden = np.broadcast_to(False if valid is None else ~valid, planes.shape)
         planes = np.ma.MaskedArray(planes, hidden.copy())
     axis = raster.channel_axis if isinstance(raster, ArrayRaster) else (-1 if len(planes) > 1 else None)
@@ -148,32 +165,46 @@ def warp_to_file(
         write_image(path, target, warp.bands, warp.tiles(target))
 
 
-def _resample(
-    planes: Planes, to_source: Matrix, window: Window, flag: int, border: int = cv2.BORDER_REPLICATE
-) -> Planes:
+def _extended(planes: Planes) -> Planes:
+    """Repeat the outermost pixels. OpenCV's own way is slow on every pixel that falls outside the source."""
+    count, height, width = planes.shape
+    extended = np.empty_like(planes, shape=(count, height + 2 * _RIM, width + 2 * _RIM))
+    extended[_WITHIN_RIM] = planes
+    extended[:, _RIM:-_RIM, :_RIM], extended[:, _RIM:-_RIM, -_RIM:] = planes[..., :1], planes[..., -1:]
+    extended[:, :_RIM], extended[:, -_RIM:] = extended[:, _RIM, None], extended[:, -_RIM - 1, None]
+    return extended
+
+
+def _is_picture(planes: Planes) -> bool:
+    """Tell whether the planes lie in memory as the channels of one of OpenCV's images."""
+    return planes.ndim == 3 and len(planes) <= 4 and planes.transpose(_CHANNELS_LAST).flags.c_contiguous
+
+
+def _resample(planes: Planes, to_source: Matrix, window: Window, flag: int) -> Planes:
+    """Give zeros where the source ends."""
     affine = not to_source[2, :2].any()
     warp, matrix = (
         (cv2.warpAffine, to_source[:2] / to_source[2, 2]) if affine else (cv2.warpPerspective, to_source)
     )
 
-    def resampled(pixels: NDArray[Any]) -> NDArray[Any]:
+    def resampled(pixels: Planes) -> Planes:
         size = (window.width, window.height)
-        return warp(pixels, matrix, size, flags=flag | cv2.WARP_INVERSE_MAP, borderMode=border)
+        return warp(pixels, matrix, size, flags=flag | cv2.WARP_INVERSE_MAP)
 
     if len(planes) == 1:
         return resampled(planes[0])[None]
-    if planes.ndim == 3 and len(planes) <= 4 and planes.strides[0] == planes.itemsize:
-        return np.moveaxis(resampled(np.moveaxis(planes, 0, -1)), -1, 0)
+    if _is_picture(planes):
+        return resampled(planes.transpose(_CHANNELS_LAST)).transpose(_CHANNELS_FIRST)
     return np.stack([resampled(plane) for plane in planes])
 
 
-def _nearest(planes: Planes, to_source: Matrix, window: Window, border: int = cv2.BORDER_REPLICATE) -> Planes:
+def _nearest(planes: Planes, to_source: Matrix, window: Window) -> Planes:
     """Move the bits of any type, as one or more channels of a type that OpenCV has."""
     if planes.itemsize <= 2:
         bits = planes.view(f"u{planes.itemsize}")
-        return _resample(bits, to_source, window, cv2.INTER_NEAREST, border).view(planes.dtype)
+        return _resample(bits, to_source, window, cv2.INTER_NEAREST).view(planes.dtype)
     bits = np.ascontiguousarray(planes)[..., None].view(np.uint16)
-    return _resample(bits, to_source, window, cv2.INTER_NEAREST, border).view(planes.dtype)[..., 0]
+    return _resample(bits, to_source, window, cv2.INTER_NEAREST).view(planes.dtype)[..., 0]
 
 
 def _cast(values: Planes, dtype: np.dtype[Any]) -> Planes:
@@ -211,13 +242,16 @@ def _holds_labels(raster: Raster) -> bool:
     changes = lone_changes = 0
     for window in windows[:: len(windows) // 16 | 1]:
         planes, valid = raster.read(window, raster.bands.colours[:3])
-        rows = planes[:, ::16] if valid is None else np.where(valid[:, ::16], planes[:, ::16], 0)
+        rows = np.ascontiguousarray(planes[:, ::16])
+        if valid is not None:
+            rows = np.where(valid[:, ::16], rows, 0)
         if rows.dtype.kind == "f" and (rows != np.rint(rows)).any():
             return False
         changed = (rows[..., 1:] != rows[..., :-1]).any(axis=0)
-        changes += int(changed.sum())
-        lone_changes += int((changed[:, :-1] & ~changed[:, 1:]).sum())
+        changes += np.count_nonzero(changed)
+        lone_changes += np.count_nonzero(changed[:, :-1] & ~changed[:, 1:])
         if len(seen) <= _FEW_LABELS:
-            values = rows[..., 1:][:, changed].ravel()
-            seen.update(values[:: values.size // 1000 + 1].tolist())
+            at = np.flatnonzero(changed)
+            y, x = np.divmod(at[:: at.size * len(rows) // 1000 + 1], changed.shape[1] or 1)
+            seen.update(rows[:, y, x + 1].ravel().tolist())
     return len(seen) <= _FEW_LABELS or lone_changes > 0.75 * changes
