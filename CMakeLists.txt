@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 
 set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/coalign/__init__.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
 file(STRINGS ${version_file} version REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(coalign VERSION ${version} LANGUAGES CXX)

@@ -33,6 +33,7 @@ Eigen::MatrixX3d rows_of(const std::vector<gibbs::Family>& families) {
 
 void bind_appearance(py::module_ m) {
   using Model = AppearanceModel;
+  m.attr("DEFAULT_ENERGY") = name_of(kDefaultEnergy);
   py::class_<Location>(m, "Location")
       .def_readonly("matrix", &Location::matrix)
       .def_readonly("ok", &Location::ok)

@@ -20,6 +20,7 @@ auto on_pixels(Result (*function)(ImageView, ImageView, Rest...)) {
 }  // namespace
 
 void bind_pipeline(py::module_ m) {
+  m.attr("DEFAULT_TRANSFORM") = name_of(RegisterOptions().transform);
   py::class_<RegisterOptions>(m, "Options")
       .def(py::init([](std::string_view transform, const std::optional<Prior>& prior,
                        const OtherProposers& other_proposers, int threads) {

@@ -15,3 +15,4 @@ FilePath: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = FilePath | ArrayLike
 TransformName: TypeAlias = Literal["translation", "rigid", "similarity", "affine", "projective"]
 Interpolation: TypeAlias = Literal["auto", "nearest", "linear", "cubic"]
+EnergyName: TypeAlias = Literal["contrast", "paper"]

@@ -23,6 +23,14 @@ def as_matrix(matrix: ArrayLike) -> Matrix:
     return full
 
 
+def as_xy(points: ArrayLike) -> Floats:
+    """Take (x, y) points, of shape (..., 2), as floats."""
+    array = np.asarray(points, dtype=np.float64)
+    if array.shape[-1:] != (2,):
+        raise ValueError(f"points are (x, y), of shape (..., 2), not {array.shape}")
+    return array
+
+
 def invert(matrix: Matrix) -> Matrix:
     """Give the matrix that goes the other way."""
     return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
@@ -34,6 +42,11 @@ def map_points(matrix: Matrix, points: ArrayLike) -> Floats:
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
+def depth_at(matrix: Matrix, points: Floats) -> Floats:
+    """Give what `map_points` divides by at each point; its sign changes at the horizon."""
+    return np.asarray(points @ matrix[2, :2] + matrix[2, 2])
+
+
 def zoom_by(x: float, y: float) -> Matrix:
     """From an image's pixels to those of its copy enlarged by these factors."""
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
@@ -41,9 +54,8 @@ def zoom_by(x: float, y: float) -> Matrix:
 
 def linear_part(matrix: Matrix, points: Floats) -> Floats:
     """Give the 2x2 derivative of `matrix` at each (x, y) point."""
-    depths = points @ matrix[2, :2] + matrix[2, 2]
     slopes = matrix[:2, :2] - map_points(matrix, points)[..., None] * matrix[2, :2]
-    return np.asarray(slopes / np.asarray(depths)[..., None, None])
+    return np.asarray(slopes / depth_at(matrix, points)[..., None, None])
 
 
 def scale_at(matrix: Matrix, point: Floats) -> float:
@@ -57,6 +69,11 @@ def parameters_for(moves: Floats, slopes: Floats) -> Floats:
     units = np.linalg.norm(slopes, axis=0)
     units[units == 0] = 1
     return np.asarray((np.linalg.lstsq(slopes / units, moves, rcond=None)[0].T / units).T)
+
+
+def fit_affine(starts: Floats, ends: Floats) -> Matrix:
+    """Give the affine matrix that carries (n, 2) points nearest to their partners, by least squares."""
+    return as_matrix(parameters_for(ends, np.column_stack([starts, np.ones(len(starts))])).T)
 
 
 class Window(NamedTuple):
@@ -114,7 +131,7 @@ class Window(NamedTuple):
 
     def covered_by(self, matrix: Matrix, source: "Window", margin: float = 0) -> "Window":
         """Give the part of this window that `matrix` puts `source` on; all, if it crosses the horizon."""
-        depths = source.corners @ matrix[2, :2] + matrix[2, 2]
+        depths = depth_at(matrix, source.corners)
         return (
             self.around(map_points(matrix, source.corners), margin)
             if depths.min() * depths.max() > 0

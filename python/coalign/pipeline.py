@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._core import pipeline as core
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import covariance_at
 from coalign._types import Floats, Grey, Matrix, TransformName
 from coalign.ensemble import AnyEnsemble, as_ensemble
@@ -57,7 +58,7 @@ def align(
     moving: Grey,
     fixed: Grey,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     prior: Prior | None = None,
     ensemble: AnyEnsemble = None,
     mirror: bool = False,
@@ -90,7 +91,7 @@ def member_guesses(
     moving: Grey,
     fixed: Grey,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     prior: Prior | None = None,
     ensemble: AnyEnsemble = None,
     threads: int | None = None,

@@ -47,7 +47,7 @@ class ProbabilityMap:
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the map with its point, and save it if a path is given."""
-        from coalign.plots.figures import new_figure, save_figure
+        from coalign.plots.figures import finished, new_figure
 
         figure = new_figure(5.4, 4)
         axes = figure.subplots()
@@ -56,9 +56,7 @@ class ProbabilityMap:
         axes.plot(*self.point, "r+")
         axes.set(xlabel="shift in x (px)", ylabel="shift in y (px)")
         figure.colorbar(image, label="probability")
-        if path is not None:
-            save_figure(figure, path)
-        return figure
+        return finished(figure, path)
 
 
 def probability_map(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coalign._types import FilePath, Floats, Interpolation, Matrix
-from coalign.geometry import invert, map_points
+from coalign.geometry import as_xy, invert, map_points
 from coalign.io.atomic import protect_inputs
 from coalign.io.grid import Grid
 from coalign.io.images import AnyImage, Image, as_image, open_on_grid
@@ -71,11 +71,11 @@ class Result(Alignment):
 
     def covariance_at(self, point: ArrayLike) -> Floats:
         """Give the 2x2 covariance, in fixed pixels, of where a moving (x, y) lands; it takes many too."""
-        return super().covariance_at(_as_points(point))
+        return super().covariance_at(as_xy(point))
 
     def map_points(self, points: ArrayLike, *, inverse: bool = False) -> Floats:
         """Carry (x, y) points, of shape (..., 2), from the moving image to the fixed; back if `inverse`."""
-        return map_points(self._directed(inverse)[0], _as_points(points))
+        return map_points(self._directed(inverse)[0], as_xy(points))
 
     def warp(
         self,
@@ -233,10 +233,3 @@ class NoMatch(Exception):
 
     def __str__(self) -> str:
         return self.best.reason
-
-
-def _as_points(points: ArrayLike) -> Floats:
-    array = np.asarray(points, dtype=np.float64)
-    if array.shape[-1:] != (2,):
-        raise ValueError(f"points are (x, y), of shape (..., 2), not {array.shape}")
-    return array

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import Floats, Matrix
-from coalign.geometry import Window, map_points
+from coalign.geometry import Window, fit_affine, map_points
 
 Verdict: TypeAlias = Literal["solved", "imprecise", "wrong", "refused"]
 Shape: TypeAlias = tuple[int, ...]
@@ -38,8 +38,7 @@ class Truth:
         moving, fixed = landmarks[:, :2], landmarks[:, 2:]
         if len(moving) < 3 or np.linalg.matrix_rank(moving - moving.mean(axis=0), tol=1e-6) < 2:
             raise ValueError("at least three landmarks are needed, and not all on one line")
-        fit = np.linalg.lstsq(np.column_stack([moving, np.ones(len(moving))]), fixed, rcond=None)[0]
-        return cls(np.vstack([fit.T, [0, 0, 1]]), tolerance, landmarks)
+        return cls(fit_affine(moving, fixed), tolerance, landmarks)
 
     def tolerance_for(self, fixed_shape: Shape) -> float:
         """The stated tolerance, or else 1 % of the fixed image's diagonal and at least 5 pixels."""

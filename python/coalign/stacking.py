@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import parameter_names
 from coalign._types import FilePath, Interpolation, TransformName
 from coalign.ensemble import AnyEnsemble, as_ensemble
@@ -142,7 +143,7 @@ def stack(
     frames: Series,
     reference: int | AnyImage = 0,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     prior: Prior | None = None,
     ensemble: AnyEnsemble = None,
     threads: int | None = None,

@@ -20,7 +20,7 @@ from coalign.demo.flight import Flight
 from coalign.geometry import map_points
 from coalign.io.images import load_grey
 from coalign.tracking import smoother
-from coalign.tracking.tracker import Follower
+from coalign.tracking.follower import Follower
 from PIL import Image
 from rasterio.warp import calculate_default_transform, reproject
 
@@ -273,7 +273,7 @@ def test_the_command_writes_every_kind_of_file(flight, folder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "where", ["coalign.tracking.tracker.Follower.follow", "coalign.tracking.export.row_of"]
+    "where", ["coalign.tracking.follower.Follower.follow", "coalign.tracking.export.row_of"]
 )
 def test_stopping_keeps_the_rows_so_far(folder, tmp_path, monkeypatch, where):
     calls, original = iter(range(99)), resolve_name(where)

@@ -141,9 +141,12 @@ struct AppearanceModel::State {
   std::optional<gibbs::TextureEnergy> paper;
 };
 
+std::string_view name_of(Energy energy) { return energy == Energy::paper ? "paper" : "contrast"; }
+
 Energy energy_named(std::string_view name) {
-  if (name == "contrast") return Energy::contrast;
-  if (name == "paper") return Energy::paper;
+  for (const Energy energy : {Energy::contrast, Energy::paper}) {
+    if (name == name_of(energy)) return energy;
+  }
   throw std::invalid_argument("unknown energy '" + std::string(name) + "': choose contrast or paper");
 }
 

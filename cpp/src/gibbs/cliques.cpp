@@ -22,8 +22,8 @@ double count_pairs(ImageView object, std::vector<Table>& counts) {
   const Image levels = levels_of(object);
   const std::size_t stride = object.width + kColumns;
   std::vector<Tally> padded(stride * (object.height + kReach));
-  std::vector<std::vector<std::size_t>> windows(
-      kLevels);  // Where each pixel's neighbours begin, by its level.
+  // Where each pixel's neighbours begin, by its level.
+  std::vector<std::vector<std::size_t>> windows(kLevels);
   for (int y = 0; y < object.height; ++y) {
     for (int x = 0; x < object.width; ++x) {
       if (!std::isfinite(levels(x, y))) continue;

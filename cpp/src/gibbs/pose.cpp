@@ -9,8 +9,8 @@ namespace {
 using Step = Eigen::Matrix<double, 6, 1>;
 using Curvature = Eigen::Matrix<double, 6, 6>;
 
-constexpr double kArm =
-    0.5;  ///< A typical distance from the centroid: it makes turns comparable with shifts.
+/// A typical distance from the centroid: it makes turns comparable with shifts.
+constexpr double kArm = 0.5;
 constexpr double kFirstStep = 0.04;  ///< Object units, as are the next two.
 constexpr double kLongestStep = 0.12;
 constexpr double kShortestStep = 0.001;

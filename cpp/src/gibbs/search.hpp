@@ -9,8 +9,8 @@ namespace coalign::gibbs {
 struct Peak {
   std::vector<Candidate> path;     ///< From the scan's pose to the best.
   std::vector<Matrix3> finalists;  ///< The best few distinct maxima, the path's end first.
-  double margin =
-      0;  ///< By how much it tops a typical maximum. A few more objects of its kind leave that alone.
+  /// By how much it tops a typical maximum. A few more objects of its kind leave that alone.
+  double margin = 0;
 };
 
 class Search {

@@ -9,8 +9,8 @@ namespace coalign::gibbs {
 namespace {
 
 constexpr double kScaleReach = 1.6;
-constexpr double kWidestSweep =
-    12;  ///< The image's side in sides of the object; the cost grows as its square.
+/// The image's side in sides of the object; the cost grows as its square.
+constexpr double kWidestSweep = 12;
 
 /// Band-passed, with the local contrast evened out so that no one edge decides; zero where there is no data.
 Image detail_of(const Image& image) {

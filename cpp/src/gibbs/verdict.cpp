@@ -20,7 +20,6 @@ constexpr std::array kTerms{
     Term{1.20, 1.97, "the best place has another kind of texture"},
     Term{3.00, 0.93, "the best place has another kind of texture"},
     Term{-8.80, 0.24, "the best place has an outline, but little else in common with the prototype"},
-
 };
 
 constexpr double kTrialTurn = 0.5;  ///< Radians.

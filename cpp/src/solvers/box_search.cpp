@@ -10,8 +10,8 @@
 namespace coalign::solvers {
 namespace {
 
-constexpr double kDoubt =
-    1e-8;  // A squared distance this near a squared radius, relatively, decides nothing.
+// A squared distance this near a squared radius, relatively, decides nothing.
+constexpr double kDoubt = 1e-8;
 constexpr double kRemeasure = 100;  // Updates lose digits, so a box this much smaller is measured afresh.
 constexpr int kFewEntries = 4;
 constexpr std::size_t kMostStalls = 3;  // For each axis. Boundaries that coincide or touch never part.

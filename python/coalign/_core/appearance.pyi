@@ -1,4 +1,6 @@
-from coalign._types import Floats, Grey, Matrix
+from coalign._types import EnergyName, Floats, Grey, Matrix
+
+DEFAULT_ENERGY: EnergyName
 
 class Location:
     @property

@@ -3,7 +3,9 @@ from collections.abc import Callable, Sequence
 from coalign._core.boosting import Ensemble, Findings
 from coalign._core.geometry import Prior
 from coalign._core.refine import Refinement
-from coalign._types import Grey, Matrix
+from coalign._types import Grey, Matrix, TransformName
+
+DEFAULT_TRANSFORM: TransformName
 
 class Options:
     mirror: bool

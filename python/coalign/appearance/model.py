@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._core import appearance as core
-from coalign._types import FilePath, Grey
+from coalign._types import EnergyName, FilePath, Grey
 from coalign.appearance.location import Location
 from coalign.appearance.masks import Mask, load_mask
 from coalign.appearance.storage import read_model, write_model
@@ -20,9 +20,6 @@ from coalign.io.images import AnyImage, Image, as_image, load_grey, open_grey
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-EnergyName: TypeAlias = Literal["contrast", "paper"]
-DEFAULT_ENERGY: EnergyName = "contrast"
 
 
 class AppearanceModel:
@@ -53,7 +50,7 @@ class AppearanceModel:
         prototype: AnyImage | Sequence[AnyImage],
         mask: AnyImage | Sequence[AnyImage],
         *,
-        energy: EnergyName = DEFAULT_ENERGY,
+        energy: EnergyName = core.DEFAULT_ENERGY,
     ) -> "AppearanceModel":
         """Learn from a picture of the object.
 

@@ -11,15 +11,14 @@ from matplotlib.ticker import MaxNLocator
 from coalign._core import appearance as core
 from coalign._types import FilePath, Floats, Grey, Matrix
 from coalign.appearance.masks import Mask
-from coalign.geometry import as_matrix, map_points
+from coalign.geometry import invert, map_points
 from coalign.io.images import AnyImage
-from coalign.plots.figures import new_figure, save_figure
-from coalign.plots.overlays import Preview, filled
+from coalign.plots.figures import finished, new_figure
+from coalign.plots.overlays import Preview
+from coalign.plots.panels import PANEL_PIXELS, add_panels, show
 
 if TYPE_CHECKING:
     from coalign.appearance.location import Location
-
-_LONGEST = 900  # pixels of any panel
 
 _INFORMATION_BINS = 32
 _IDENTITY = np.eye(3)
@@ -31,12 +30,12 @@ def plot_location(
     """Figures 4 and 7: the outline on the prototype, on the image, and on the image once aligned."""
     figure, panels = _panels("Prototype", "Image, with the prototype's outline", "Image, aligned")
     figure.suptitle(f"Confidence {location.confidence:.2f}" if location.ok else location.reason.capitalize())
-    moving, fixed = Preview.read(image, _LONGEST), Preview.read(prototype, _LONGEST)
+    moving, fixed = Preview.read(image, PANEL_PIXELS), Preview.read(prototype, PANEL_PIXELS)
     previews = fixed, moving, moving.laid_on(fixed, location.matrix)
     for axes, preview in zip(panels, previews, strict=True):
-        _show(axes, preview)
+        show(axes, preview)
         _outline(axes, location.prototype_mask, location.matrix if preview is moving else _IDENTITY)
-    return _finished(figure, path)
+    return finished(figure, path)
 
 
 def plot_model(model: core.Model, prototype: Grey, mask: Mask, path: FilePath | None) -> Figure:
@@ -48,7 +47,7 @@ def plot_model(model: core.Model, prototype: Grey, mask: Mask, path: FilePath | 
         f"The {len(neighbours)} characteristic neighbours",
         "Pixel-wise energy",
     )
-    _show(panels[0], Preview.read(prototype, _LONGEST))
+    show(panels[0], Preview.read(prototype, PANEL_PIXELS))
     _outline(panels[0], mask)
     reach = int(families[:, :2].max())
     extent = (-reach - 0.5, reach + 0.5, reach + 0.5, -reach - 0.5)
@@ -60,7 +59,7 @@ def plot_model(model: core.Model, prototype: Grey, mask: Mask, path: FilePath | 
     figure.colorbar(drawn, shrink=0.7)
     panels[2].imshow(_by_offset(neighbours, reach) > 0, extent=extent, cmap="gray")
     figure.colorbar(panels[3].imshow(model.pixel_energies()), shrink=0.7)
-    return _finished(figure, path)
+    return finished(figure, path)
 
 
 def plot_search(model: core.Model, prototype: Grey, mask: Mask, image: Grey, path: FilePath | None) -> Figure:
@@ -73,7 +72,7 @@ def plot_search(model: core.Model, prototype: Grey, mask: Mask, image: Grey, pat
     figure.colorbar(panels[0].imshow(energies, extent=(-step / 2, right, bottom, -step / 2)), shrink=0.7)
 
     matrices = model.search_path(image)
-    _show(panels[1], Preview.read(image, _LONGEST))
+    show(panels[1], Preview.read(image, PANEL_PIXELS))
     _outline(panels[1], mask, matrices[0], "deepskyblue")
     _outline(panels[1], mask, matrices[-1])
 
@@ -92,7 +91,7 @@ def plot_search(model: core.Model, prototype: Grey, mask: Mask, image: Grey, pat
     panels[2].set(xlabel="Step", ylabel="Share of each curve's range")
     panels[2].xaxis.set_major_locator(MaxNLocator(integer=True))
     panels[2].legend(fontsize=8)
-    return _finished(figure, path)
+    return finished(figure, path)
 
 
 def plot_shape(share: Floats, common_area: float, path: FilePath | None) -> Figure:
@@ -100,7 +99,7 @@ def plot_shape(share: Floats, common_area: float, path: FilePath | None) -> Figu
     figure, (axes,) = _panels(f"Average shape; common area {100 * common_area:.1f} %")
     figure.colorbar(axes.imshow(share, cmap="gray", vmin=0, vmax=1), label="Share of the masks", shrink=0.7)
     _outline(axes, share == 1)
-    return _finished(figure, path)
+    return finished(figure, path)
 
 
 def mutual_information(first: Any, second: Any) -> tuple[float, float]:
@@ -122,26 +121,11 @@ def _by_offset(families: Floats, reach: int) -> Floats:
 
 def _panels(*captions: str) -> tuple[Figure, list[Axes]]:
     figure = new_figure(0.6 + 3.6 * len(captions), 3.7)
-    panels = list(figure.subplots(1, len(captions), squeeze=False)[0])
-    for axes, caption in zip(panels, captions, strict=True):
-        axes.set_title(caption, fontsize=10)
-        axes.tick_params(labelsize=7, length=2, colors="0.4")
-    return figure, panels
-
-
-def _show(axes: Axes, preview: Preview) -> None:
-    (left, top), (right, bottom) = preview.window.corners[[0, 2]]
-    axes.imshow(filled(preview.pixels), extent=(left, right, bottom, top))
+    return figure, add_panels(figure, captions)
 
 
 def _outline(axes: Axes, mask: Mask, to_mask: Matrix = _IDENTITY, colour: str = "gold") -> None:
     axes.autoscale(False)
     for contour in cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        points = map_points(as_matrix(np.linalg.inv(to_mask)), contour.reshape(-1, 2))
+        points = map_points(invert(to_mask), contour.reshape(-1, 2))
         axes.fill(*points.T, fill=False, color=colour, linewidth=1.5)
-
-
-def _finished(figure: Figure, path: FilePath | None) -> Figure:
-    if path is not None:
-        save_figure(figure, path)
-    return figure

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
 from coalign.batches.outcomes import Outcome, Settings
 from coalign.batches.run import check_outputs, run_pairs
@@ -22,7 +23,7 @@ def evaluate(
     *,
     ensemble: AnyEnsemble = None,
     members: bool = False,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     mirror: bool = False,
     output: FilePath | None = None,
     plot: FilePath | None = None,

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor, Executor
 from functools import partial
 from pathlib import Path
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
 from coalign.batches.journal import Journal, Key
 from coalign.batches.outcomes import Outcome, Settings, failure, register_pair
@@ -20,7 +21,7 @@ def batch(
     pairs: FilePath,
     output: FilePath | None = None,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     ensemble: AnyEnsemble = None,
     mirror: bool = False,
     report: FilePath | None = None,

@@ -1,9 +1,11 @@
-"""Checks on the arguments that every bound takes."""
+"""The arguments that every bound takes."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import Floats
+
+DEFAULT_SIGMA = 1.0
 
 
 def as_points(points: ArrayLike, name: str, axes: int | None = None) -> Floats:

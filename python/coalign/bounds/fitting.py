@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Floats
 from coalign.bounds.bound import Bound, Information, fisher
-from coalign.bounds.checks import as_points, per_axis
+from coalign.bounds.checks import DEFAULT_SIGMA, as_points, per_axis
 from coalign.bounds.models import TURNING, Model, model_named
 from coalign.bounds.points import chart_around, whitener
 
@@ -40,8 +41,8 @@ class Estimate(Bound):
 def estimate(
     moving_points: ArrayLike,
     fixed_points: ArrayLike,
-    transform: str = "affine",
-    sigma: ArrayLike = 1.0,
+    transform: str = DEFAULT_TRANSFORM,
+    sigma: ArrayLike = DEFAULT_SIGMA,
     known: bool = True,
     *,
     degree: int | None = None,

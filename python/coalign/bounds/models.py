@@ -18,6 +18,7 @@ _Numbers: TypeAlias = NDArray[Any]  # Real, or complex while being differentiate
 AXES = "xyz"
 TRANSFORMS = ("translation", "rotation", "skew", "rigid", "similarity", "affine", "projective", "polynomial")
 TURNING = ("rotation", "rigid", "similarity")
+DEFAULT_DEGREE = 2
 MOST_PARAMETERS = 1500
 _GENERATORS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)  # Of turns about x, y and z.
 
@@ -98,7 +99,7 @@ def model_named(name: str, axes: int, degree: int | None = None) -> Model:
     if name not in TRANSFORMS:
         raise ValueError(f"unknown transform {name!r}: choose from {', '.join(TRANSFORMS)}")
     if name == "polynomial":
-        return _polynomial(axes, 2 if degree is None else degree)
+        return _polynomial(axes, DEFAULT_DEGREE if degree is None else degree)
     if degree is not None:
         raise ValueError(f"only a polynomial has a degree, and the transform is {name}")
     if name == "projective" and axes != 2:

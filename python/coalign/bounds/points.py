@@ -3,17 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Floats
 from coalign.bounds.bound import Bound, Information, fisher
 from coalign.bounds.chart import Chart
-from coalign.bounds.checks import as_points, per_axis
+from coalign.bounds.checks import DEFAULT_SIGMA, as_points, per_axis
 from coalign.bounds.models import Model, Values, model_named
 
 
 def from_points(
     points: ArrayLike,
-    transform: str = "affine",
-    sigma: ArrayLike = 1.0,
+    transform: str = DEFAULT_TRANSFORM,
+    sigma: ArrayLike = DEFAULT_SIGMA,
     known: bool = True,
     *,
     parameters: Values = None,

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Floats, ImageSource
 from coalign.bounds.bound import Bound, Information
 from coalign.bounds.chart import Chart
-from coalign.bounds.checks import as_points, per_axis
-from coalign.bounds.images import View
+from coalign.bounds.checks import DEFAULT_SIGMA, as_points, per_axis
 from coalign.bounds.models import Values, model_named
 from coalign.bounds.points import chart_around, whitener
 from coalign.bounds.scene import Box, Scene
+from coalign.bounds.view import View
 from coalign.io.images import AnyImage
 
+DEFAULT_PATCH_SIZE = 32
 _MOST_TO_ENUMERATE = 10_000_000  # Subsets, times k, times the entries of one information matrix.
 _MOST_ENTRIES = 50_000_000  # Candidates times the entries of one information matrix.
 _RESTARTS = 4
@@ -47,8 +49,8 @@ class Selection:
 def select_points(
     candidates: ArrayLike,
     k: int,
-    transform: str = "affine",
-    sigma: ArrayLike = 1.0,
+    transform: str = DEFAULT_TRANSFORM,
+    sigma: ArrayLike = DEFAULT_SIGMA,
     known: bool = True,
     *,
     region: ArrayLike | None = None,
@@ -87,11 +89,11 @@ def select_points(
 def select_patches(
     image: AnyImage,
     k: int,
-    transform: str = "affine",
-    sigma: float = 1.0,
+    transform: str = DEFAULT_TRANSFORM,
+    sigma: float = DEFAULT_SIGMA,
     known: bool = True,
     *,
-    size: int = 32,
+    size: int = DEFAULT_PATCH_SIZE,
     candidates: ArrayLike | None = None,
     region: ArrayLike | None = None,
     parameters: Values = None,

@@ -8,7 +8,6 @@ import click
 
 from coalign.batches.run import batch
 from coalign.cli import options
-from coalign.cli.cluster import cluster_options
 from coalign.cli.options import FILE
 from coalign.executors import open_executor
 
@@ -20,7 +19,7 @@ from coalign.executors import open_executor
 @options.transform_option
 @options.mirror_option
 @options.ensemble_option
-@cluster_options
+@options.cluster_options
 def command(pairs: Path, output: Path, scheduler: str | None, workers: int | None, **settings: Any) -> None:
     """Register every pair in PAIRS, a CSV file with the columns moving and fixed.
 

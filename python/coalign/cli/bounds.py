@@ -8,13 +8,15 @@ import click
 import numpy as np
 
 from coalign import bounds
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Floats
-from coalign.bounds.models import AXES, TRANSFORMS
+from coalign.bounds.checks import DEFAULT_SIGMA
+from coalign.bounds.models import AXES, DEFAULT_DEGREE, TRANSFORMS
+from coalign.bounds.selection import DEFAULT_PATCH_SIZE
 from coalign.cli.options import FILE
 from coalign.io.atomic import protect_inputs
+from coalign.io.points import POINT_SUFFIXES
 from coalign.io.tables import read_table
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> Floats | None:
@@ -33,11 +35,11 @@ def _settings(_context: click.Context, _option: click.Parameter, texts: list[str
 
 @click.command()
 @click.argument("source", metavar="IMAGE_OR_POINTS", type=FILE)
-@click.option("--transform", type=click.Choice(TRANSFORMS), default="affine", show_default=True)
-@click.option("--degree", type=int, help="Of a polynomial.  [default: 2]")
+@click.option("--transform", type=click.Choice(TRANSFORMS), default=DEFAULT_TRANSFORM, show_default=True)
+@click.option("--degree", type=int, help=f"Of a polynomial.  [default: {DEFAULT_DEGREE}]")
 @click.option(
     "--sigma",
-    default="1",
+    default=f"{DEFAULT_SIGMA:g}",
     show_default=True,
     callback=_numbers,
     metavar="S",
@@ -65,7 +67,9 @@ def _settings(_context: click.Context, _option: click.Parameter, texts: list[str
     help="Estimate an intensity filter too, at a box blur N pixels wide.",
 )
 @click.option("--select", type=click.IntRange(1), metavar="K", help="Choose the best K landmarks or patches.")
-@click.option("--patch-size", type=int, metavar="N", help="With --select on an image.  [default: 32]")
+@click.option(
+    "--patch-size", type=int, metavar="N", help=f"With --select on an image.  [default: {DEFAULT_PATCH_SIZE}]"
+)
 @click.option("--plot", type=FILE, help="Draw the error over the image or the points.")
 @click.option("--json", "as_json", is_flag=True, help="Print the bound as JSON.")
 def command(
@@ -88,7 +92,7 @@ def command(
     protect_inputs([plot], [source, for_images["mask"]])
     common: dict[str, Any] = {"transform": transform, "degree": degree, "sigma": sigma, "known": not unknown}
     given = {name: value for name, value in for_images.items() if value is not None}
-    if source.suffix.lower() not in _TABLE_SUFFIXES:
+    if source.suffix.lower() not in POINT_SUFFIXES:
         found = _of_image(source, select, parameters=at, **common, **given)
     elif given:
         raise click.UsageError(f"--{min(given).replace('_', '-')} is for images, and {source} is a table")
@@ -96,7 +100,7 @@ def command(
         found = _of_table(source, select, at, **common)
     bound, selection = (found.bound, found) if isinstance(found, bounds.Selection) else (found, None)
     if plot is not None:
-        from coalign.bounds.drawing import plot_error
+        from coalign.bounds.plots import plot_error
 
         plot_error(bound, None if selection is None else selection.points, plot)
     click.echo(json.dumps(_record(bound, selection)) if as_json else _report(bound, selection))

@@ -8,7 +8,6 @@ import click
 
 from coalign.batches.evaluation import evaluate
 from coalign.cli import options
-from coalign.cli.cluster import cluster_options
 from coalign.cli.options import FILE
 from coalign.executors import open_executor
 
@@ -22,7 +21,7 @@ from coalign.executors import open_executor
 @click.option("-o", "--output", type=FILE, help="Keep each pair's row in this CSV file, and resume from it.")
 @options.transform_option
 @options.mirror_option
-@cluster_options
+@options.cluster_options
 def command(pairs: Path, as_json: bool, scheduler: str | None, workers: int | None, **settings: Any) -> None:
     """Score an ensemble on PAIRS, a CSV file of images with their true matrices or landmarks.
 

@@ -7,8 +7,9 @@ from typing import get_args
 import click
 import numpy as np
 
+from coalign._core.appearance import DEFAULT_ENERGY
+from coalign._types import EnergyName
 from coalign.appearance import AppearanceModel, Location
-from coalign.appearance.model import DEFAULT_ENERGY, EnergyName
 from coalign.appearance.storage import is_model
 from coalign.cli import BAD_INPUT, NO_MATCH, options
 from coalign.cli.options import FILE

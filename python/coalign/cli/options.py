@@ -6,6 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Interpolation, TransformName
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -14,7 +15,7 @@ FILE = click.Path(path_type=Path)
 """A path that the library checks, so that both interfaces give the same messages."""
 
 transform_option = click.option(
-    "--transform", type=click.Choice(get_args(TransformName)), default="affine", show_default=True
+    "--transform", type=click.Choice(get_args(TransformName)), default=DEFAULT_TRANSFORM, show_default=True
 )
 ensemble_option = click.option(
     "--ensemble", type=FILE, metavar="FILE", help="An ensemble from `coalign train`."
@@ -32,3 +33,12 @@ interpolation_option = click.option(
 def index_option(name: str, meaning: str) -> Callable[[Command], Command]:
     """Declare the choice of a band or a page."""
     return click.option(name, type=click.IntRange(0), metavar="N", help=f"{meaning}, counted from 0.")
+
+
+def cluster_options(command: Command) -> Command:
+    """Add `--scheduler` and `--workers`, the arguments of `coalign.executors.open_executor`."""
+    workers = click.option(
+        "--workers", type=click.IntRange(1), metavar="N", help="Pairs at a time.  [default: all cores]"
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+    return scheduler(workers(command))

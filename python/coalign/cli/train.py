@@ -1,13 +1,12 @@
 """`coalign train`."""
 
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from coalign._core.boosting import DIMENSIONS, MEMBERS
 from coalign._types import TransformName
-from coalign.cli.cluster import cluster_options
+from coalign.cli import options
 
 
 @click.command()
@@ -26,13 +25,7 @@ from coalign.cli.cluster import cluster_options
     help="Proposers to choose from: default, dense, paper, all or one's name. May be repeated.",
 )
 @click.option("--members", default=MEMBERS, show_default=True, help="Rounds of AdaBoost.")
-@click.option(
-    "--transform",
-    type=click.Choice(get_args(TransformName)),
-    default="affine",
-    show_default=True,
-    help="The transform that you will register with.",
-)
+@options.transform_option
 @click.option(
     "--dimensions",
     default=DIMENSIONS,
@@ -45,7 +38,7 @@ from coalign.cli.cluster import cluster_options
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder that keeps what the proposers find.  [default: ~/.cache/coalign]",
 )
-@cluster_options
+@options.cluster_options
 def command(
     pairs: Path,
     output: Path,

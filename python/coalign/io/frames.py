@@ -32,7 +32,7 @@ def list_frames(series: Series) -> Frames:
     image = as_image(series)  # type: ignore[arg-type]
     if image.path is not None and image.path.is_dir():
         files = [file for file in image.path.iterdir() if _is_image(file)]
-        return list_frames([replace(image, source=file) for file in sorted(files, key=_natural_order)])
+        return list_frames([replace(image, source=file) for file in sorted(files, key=natural_order)])
     if image.page is None and not _ends_in_channels(image):
         with open_raster(replace(image, page=0)) as raster:
             pages = range(raster.pages)
@@ -54,6 +54,6 @@ def _is_image(file: Path) -> bool:
     return file.name.lower().endswith(IMAGE_SUFFIXES) and not file.name.startswith(".")
 
 
-def _natural_order(file: Path) -> list[int | str]:
+def natural_order(file: Path) -> list[int | str]:
     """Put frame2 before frame10."""
     return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", file.name.lower()))]

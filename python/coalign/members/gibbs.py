@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coalign._core.appearance import Model
+from coalign._core.appearance import DEFAULT_ENERGY, Model
 from coalign._types import Grey, Matrix
 from coalign.members.views import View, Views
 
@@ -18,7 +18,7 @@ def propose(views: Views) -> list[Matrix]:
     y, x = (np.linspace(-1, 1, side) for side in views.moving.pixels.shape)
     mask = np.hypot(x, y[:, None]) < _RADIUS
     try:
-        found = Model([_grey(views.moving)], mask.astype(np.float32), "contrast").locate(
+        found = Model([_grey(views.moving)], mask.astype(np.float32), DEFAULT_ENERGY).locate(
             _grey(views.fixed), 1
         )
     except ValueError:

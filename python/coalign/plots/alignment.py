@@ -12,10 +12,11 @@ from matplotlib.patches import Ellipse, Polygon
 from coalign._types import FilePath, Floats, Matrix
 from coalign.geometry import map_points
 from coalign.io.images import AnyImage
-from coalign.plots.figures import new_figure, save_figure
-from coalign.plots.overlays import Overlay, Preview, filled
+from coalign.plots.figures import finished, new_figure
+from coalign.plots.overlays import Overlay, Preview
+from coalign.plots.panels import PANEL_PIXELS, add_panels, show
 
-_LONGEST = 900  # pixels of any panel
+_CAPTIONS = ("Moving", "Fixed, with the footprint", "Checkerboard", "Moving magenta, fixed green")
 _TITLE_LINE = 140  # characters
 _HIGHLIGHT = "#ffd21f"
 _CHI_SQUARED_95 = 5.991  # in two dimensions
@@ -54,17 +55,16 @@ def plot_alignment(
     path: FilePath | None = None,
 ) -> Figure:
     """Draw both images, the footprint, a checkerboard, and a colour overlay with error ellipses."""
-    previews = Preview.read(moving, _LONGEST), Preview.read(fixed, _LONGEST)
+    previews = Preview.read(moving, PANEL_PIXELS), Preview.read(fixed, PANEL_PIXELS)
     corners = previews[0].window.corners
     footprint = map_points(matrix, corners)
-    overlay = Overlay.of(moving, fixed, matrix, footprint, _LONGEST)
+    overlay = Overlay.of(moving, fixed, matrix, footprint, PANEL_PIXELS)
     figure = new_figure(13, 4.1 if title else 3.7)
     figure.suptitle(textwrap.fill(title, _TITLE_LINE), parse_math=False)
-    panels = figure.subplots(1, 4)
+    panels = add_panels(figure, _CAPTIONS)
     mixes = Preview(overlay.checkerboard(), overlay.window), Preview(overlay.blend(), overlay.window)
     for axes, preview in zip(panels, (*previews, *mixes), strict=True):
-        (left, top), (right, bottom) = preview.window.corners[[0, 2]]
-        axes.imshow(filled(preview.pixels), extent=(left, right, bottom, top))
+        show(axes, preview)
     for axes, outline in ((panels[0], corners), (panels[1], footprint)):
         axes.autoscale(False)
         clip = axes is panels[1]
@@ -72,15 +72,5 @@ def plot_alignment(
         # A dot on the first pixel shows which way up the footprint lies.
         axes.plot(*outline[0], "o", color=_HIGHLIGHT, markeredgecolor="black", clip_on=clip, zorder=4)
     ellipses = _draw_ellipses(panels[3], overlay, matrix, previews[0], covariance_at) if covariance_at else ""
-    captions = (
-        "Moving",
-        "Fixed, with the footprint",
-        "Checkerboard",
-        f"Moving magenta, fixed green{ellipses}",
-    )
-    for axes, caption in zip(panels, captions, strict=True):
-        axes.set_title(caption, fontsize=10)
-        axes.tick_params(labelsize=7, length=2, colors="0.4")
-    if path is not None:
-        save_figure(figure, path)
-    return figure
+    panels[3].title.set_text(panels[3].get_title() + ellipses)
+    return finished(figure, path)

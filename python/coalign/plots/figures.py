@@ -27,3 +27,10 @@ def save_figure(figure: Figure, path: FilePath) -> None:
     """Write a figure atomically, in the format that the suffix names; with none, as PNG."""
     with replacing(path) as scratch:
         figure.savefig(scratch, format=Path(path).suffix[1:] or "png")
+
+
+def finished(figure: Figure, path: FilePath | None) -> Figure:
+    """Save a figure if there is a path, and hand it on."""
+    if path is not None:
+        save_figure(figure, path)
+    return figure

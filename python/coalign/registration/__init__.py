@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import parameter_names
 from coalign._types import ImageSource, TransformName
 from coalign.ensemble import AnyEnsemble, as_ensemble
@@ -24,7 +25,7 @@ def register(
     moving: AnyImage,
     fixed: AnyImage,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     prior: Prior | None = None,
     moving_mask: ImageSource | None = None,
     fixed_mask: ImageSource | None = None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coalign._types import Floats, Matrix, TransformName
-from coalign.geometry import Prior, as_matrix, invert, parameters_for, scale_at
+from coalign.geometry import Prior, as_matrix, fit_affine, invert, scale_at
 from coalign.io.georeference import Georeference
 from coalign.io.grid import Grid
 
@@ -113,7 +113,7 @@ def _claimed_matrix(moving: Grid, fixed: Grid) -> Matrix | None:
     for fitted in (shared, forward, backward):
         design = np.column_stack([fitted[:, 0], np.ones(len(fitted))])
         if len(fitted) >= _LATTICE and np.linalg.matrix_rank(design, tol=1) == 3:
-            matrix = as_matrix(parameters_for(fitted[:, 1], design).T)
+            matrix = fit_affine(fitted[:, 0], fitted[:, 1])
             return matrix if 1e-4 < scale_at(matrix, np.zeros(2)) < 1e4 else None
     return None
 

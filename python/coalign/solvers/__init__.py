@@ -1,6 +1,6 @@
 """Exact solvers for weighted cliques and for balls that intersect."""
 
-from coalign.solvers._balls import (
+from coalign.solvers.balls import (
     DeepestPoint,
     Intersection,
     LeastDistance,
@@ -9,8 +9,8 @@ from coalign.solvers._balls import (
     least_distance_point,
     total_distance,
 )
-from coalign.solvers._clique import Clique, max_weight_clique
-from coalign.solvers._dimacs import read_dimacs
+from coalign.solvers.clique import Clique, max_weight_clique
+from coalign.solvers.dimacs import read_dimacs
 
 __all__ = [
     "Clique",

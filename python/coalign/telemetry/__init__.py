@@ -1,11 +1,11 @@
 """An aircraft's positions and camera angles, from the files that it leaves."""
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from coalign._types import FilePath
+from coalign.io.frames import natural_order
 from coalign.telemetry.record import Record, Telemetry
 
 __all__ = ["Record", "Telemetry", "find_telemetry", "is_photo", "list_photos", "read_telemetry"]
@@ -59,9 +59,7 @@ def list_photos(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     photos = [file for file in path.iterdir() if is_photo(file) and file.is_file() and file.name[0] != "."]
-    return sorted(
-        photos, key=lambda file: (re.sub(r"\d+", lambda n: n[0].zfill(20), file.name.lower()), file)
-    )
+    return sorted(sorted(photos), key=natural_order)
 
 
 def find_telemetry(source: Path) -> list[Path]:

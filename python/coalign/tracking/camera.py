@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coalign._types import Floats, Matrix
+from coalign.geometry import depth_at
 from coalign.telemetry.attitude import rotation_of, turn
 from coalign.tracking.kalman import Belief, jacobian
 
@@ -90,7 +91,7 @@ def sees_ground(state: Floats) -> bool:
 def near_points(matrix: Matrix, half_height: float) -> Floats:
     """A lattice over the part of the view whose ground is near enough to be of use, given `homography`."""
     points = _LATTICE * [1, half_height]
-    return np.asarray(points[points @ matrix[2, :2] + matrix[2, 2] > matrix[2, 2] / FARTHEST])
+    return np.asarray(points[depth_at(matrix, points) > matrix[2, 2] / FARTHEST])
 
 
 def attitude(heading: float, pitch: float, roll: float) -> Floats:

@@ -160,7 +160,7 @@ def _write_gpx(fixes: Sequence[Fix], path: Path) -> None:
 
 def _write_plot(fixes: Sequence[Fix], path: Path) -> None:
     from coalign.plots.figures import save_figure
-    from coalign.tracking.plot import plot_track
+    from coalign.tracking.plots import plot_track
 
     save_figure(plot_track(fixes), path)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import FilePath, Floats, Matrix
-from coalign.geometry import Window, map_points
+from coalign.geometry import Window, as_xy, depth_at, map_points
 from coalign.io.atomic import protect_inputs
 from coalign.io.georeference import Georeference
 from coalign.io.grid import Grid
@@ -61,12 +61,8 @@ class Fix:
 
         Pixels above the horizon give NaN. Raises ValueError if the frame is lost.
         """
-        points = np.asarray(pixels, dtype=np.float64)
-        if points.shape[-1:] != (2,):
-            raise ValueError(f"pixels are (x, y) pairs, not of shape {points.shape}")
-        matrix = self.placed_matrix()
-        depth = points @ matrix[2, :2] + matrix[2, 2]
-        on_ground = depth * (self._window.centre @ matrix[2, :2] + matrix[2, 2]) > 0
+        points, matrix = as_xy(pixels), self.placed_matrix()
+        on_ground = depth_at(matrix, points) * depth_at(matrix, self._window.centre) > 0
         places = np.full(points.shape, math.nan)
         if on_ground.any():
             places[on_ground] = self.georeference.to_map(map_points(matrix, points[on_ground]))[:, ::-1]
@@ -82,7 +78,7 @@ class Fix:
     def outline(self) -> Floats:
         """Give the pixels that bound the frame's ground, clockwise; a view to the horizon is cut short."""
         corners, matrix = self._window.corners, self.placed_matrix()
-        depths = corners @ matrix[2, :2] + matrix[2, 2]
+        depths = depth_at(matrix, corners)
         spare = depths / depths.mean() - 1 / camera.FARTHEST
         points = []
         for this, following in zip(range(4), (1, 2, 3, 0), strict=True):

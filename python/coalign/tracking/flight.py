@@ -13,9 +13,10 @@ from coalign.io.images import AnyImage
 from coalign.telemetry import Record, Telemetry, find_telemetry, is_photo, list_photos, read_telemetry
 from coalign.telemetry.photos import read_photo
 from coalign.telemetry.record import seconds_between
-from coalign.tracking.frames import BLANK, Frame, Video, load_frame
+from coalign.tracking.frames import BLANK, Frame, load_frame
 from coalign.tracking.ground import Ground
 from coalign.tracking.timeline import Timeline
+from coalign.tracking.video import Video
 
 TelemetrySource: TypeAlias = FilePath | Sequence[Record] | Literal[False] | None
 

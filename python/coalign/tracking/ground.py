@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._types import Floats, Grey, Matrix
-from coalign.geometry import as_matrix, map_points, zoom_by
+from coalign.geometry import fit_affine, map_points, zoom_by
 from coalign.io.georeference import WGS84, Georeference
 from coalign.io.images import AnyImage, as_image, open_grey
 from coalign.tracking.camera import relative
@@ -99,8 +99,7 @@ class Ground:
         points = np.clip(np.array([column, row]) * side, *self.bounds) + square * min(side, 1e4)
         degrees = self.to_degrees(points)
         degrees[:, 0] += 360 * np.rint((self._origin[0] - degrees[:, 0]) / 360)  # as the map counts them
-        pixels = self.georeference.to_pixels(degrees)
-        return as_matrix(np.linalg.lstsq(np.column_stack([points, np.ones(4)]), pixels, rcond=None)[0].T)
+        return fit_affine(points, self.georeference.to_pixels(degrees))
 
 
 def _mercator(latitude: ArrayLike) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._types import Floats, Matrix
-from coalign.geometry import as_matrix, map_points
+from coalign.geometry import depth_at, invert, map_points
 from coalign.tracking import camera
 from coalign.tracking.frames import Frame
 from coalign.tracking.kalman import Factor
@@ -42,7 +42,7 @@ class Link:
 
     def reversed(self) -> "Link":
         """Swap the frames."""
-        return Link(as_matrix(np.linalg.inv(self.matrix)), self.earlier, self.noise)
+        return Link(invert(self.matrix), self.earlier, self.noise)
 
     def factor(self) -> Factor:
         """Require that both cameras see the points at the same places."""
@@ -119,8 +119,7 @@ def _fit(earlier: Floats, later: Floats, least_share: float) -> Link | None:
     matrix, used = _lowest_plane(np.asarray(found, dtype=np.float64), agree.ravel() > 0, earlier, later)
     middle, spread = later[used].mean(axis=0), later[used].std(axis=0)
     points = middle + camera.GAUSS_POINTS * np.sqrt(3) * spread
-    depths = points @ matrix[2, :2] + matrix[2, 2]
-    zoom = np.linalg.det(matrix) / depths**3
+    zoom = np.linalg.det(matrix) / depth_at(matrix, points) ** 3
     if spread.min() < 0.04 or not ((zoom > 0.1) & (zoom < 10)).all():
         return None
     scatter = np.sqrt(np.mean((map_points(matrix, later[used]) - earlier[used]) ** 2))

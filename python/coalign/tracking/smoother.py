@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from coalign.tracking.camera import straightened
 from coalign.tracking.fix import Fix
+from coalign.tracking.follower import Follower
 from coalign.tracking.kalman import Belief, Step
 from coalign.tracking.navigator import Keyframe
 from coalign.tracking.placing import Anchor, Sighting, place
-from coalign.tracking.tracker import Follower
 
 _LAG = 60  # keyframes: each is smoothed by at least this many later ones, and held for twice as many at most
 

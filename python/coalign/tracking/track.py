@@ -10,9 +10,9 @@ from coalign.io.images import AnyImage
 from coalign.tracking.camera import POSITION
 from coalign.tracking.fix import Fix
 from coalign.tracking.flight import PhotoFlight, TelemetrySource, VideoFlight, open_flight
+from coalign.tracking.follower import Follower
 from coalign.tracking.placing import place
 from coalign.tracking.smoother import Smoother
-from coalign.tracking.tracker import Follower
 
 
 def track(

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 
 from coalign._core import boosting as core
+from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
 from coalign.ensemble import Ensemble
 from coalign.io.pairs import read_pairs, read_unrelated
@@ -23,7 +24,7 @@ def train(
     members: int = core.MEMBERS,
     executor: Executor | None = None,
     *,
-    transform: TransformName = "affine",
+    transform: TransformName = DEFAULT_TRANSFORM,
     dimensions: int = core.DIMENSIONS,
     adapt: bool = True,
     cache: FilePath | bool = True,

@@ -21,8 +21,11 @@ enum class Energy : std::uint8_t {
   paper,
 };
 
+inline constexpr Energy kDefaultEnergy = Energy::contrast;
+
 /// Throws std::invalid_argument on an unknown name.
 [[nodiscard]] Energy energy_named(std::string_view name);
+[[nodiscard]] std::string_view name_of(Energy energy);
 
 struct Location {
   Matrix3 matrix = Matrix3::Identity();  ///< Affine, from the image to the prototype.
@@ -50,10 +53,10 @@ class AppearanceModel {
   /// The mask is non-zero on the object. Throws std::invalid_argument if it is empty, tiny or of another size
   /// than the prototype, or if the prototype is flat inside it.
   [[nodiscard]] static AppearanceModel learn(ImageView prototype, ImageView mask,
-                                             Energy energy = Energy::contrast);
+                                             Energy energy = kDefaultEnergy);
   /// From several examples that are aligned with one mask. The first is the prototype.
   [[nodiscard]] static AppearanceModel learn(const std::vector<ImageView>& examples, ImageView mask,
-                                             Energy energy = Energy::contrast);
+                                             Energy energy = kDefaultEnergy);
 
   [[nodiscard]] Location locate(ImageView image, const Execution& execution = {}) const;
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._core import solvers as core
-from coalign.solvers._graphs import weighted_graph
+from coalign.solvers.graphs import weighted_graph
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from coalign._core import solvers as core
 from coalign._types import Floats
-from coalign.solvers._arrays import numbers
+from coalign.solvers.arrays import numbers
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._core.solvers import Graph
-from coalign.solvers._arrays import numbers
-from coalign.solvers._dimacs import read_dimacs
+from coalign.solvers.arrays import numbers
+from coalign.solvers.dimacs import read_dimacs
 
 
 def weighted_graph(adjacency: Any, weights: Any) -> tuple[Graph, Sequence[Hashable], NDArray[Any]]:
