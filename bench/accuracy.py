@@ -200,7 +200,7 @@ def fits(count: int = 300) -> Iterator[list[object]]:
             exact = bounds.estimate(
                 points, 1.2 * points[:, ::-1] * np.resize([-1, 1, 1], axes) + 5, transform
             )
-            fixed = exact.map(points)
+            fixed = exact.map_points(points)
             bound = bounds.from_points(points, transform, sigma, known, parameters=exact.parameters)
             pairs = (
                 (points if known else RANDOM.normal(points, sigma), RANDOM.normal(fixed, sigma))

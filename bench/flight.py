@@ -180,7 +180,7 @@ def lowe_filtered(photos: Path) -> Floats:
         return SimpleNamespace(matrix=start, error=error, covariance=np.zeros((6, 6)))
 
     with mock.patch.multiple(matching, align=align, refine=keep):
-        fixes = coalign.track(photos, TOWN / "map.tif", threads=1)
+        fixes = coalign.track(photos, TOWN / "map.tif", threads=1, progress=False)
         return np.array([(fix.latitude, fix.longitude) for fix in fixes], dtype=float)
 
 
@@ -248,7 +248,7 @@ def video(folder: Path, seconds: int = 10, rate: int = 30) -> None:
 def memory(folder: Path, minutes: int, rate: int = 10) -> Iterator[list[object]]:
     """Follow the resident memory, which Linux reports, over a long small video."""
     Flight.drawn().write(folder, 60 * minutes, rate)
-    for fix in coalign.track(folder / "flight.mp4", folder / "map.tif"):
+    for fix in coalign.track(folder / "flight.mp4", folder / "map.tif", progress=False):
         if (fix.frame + 1) % (10 * minutes * rate) == 0:
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             yield [f"{fix.time / 60:.0f}", round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20)]

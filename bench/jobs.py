@@ -181,7 +181,7 @@ def track(count: int, folder: Path, rate: int = 10) -> Job:
         sample.append((frame, ground[Grid(*ground.shape).window.around([centre], max(frame.shape)).slices]))
 
     def python() -> None:
-        assert all(fix.status != "lost" for fix in coalign.track(video, map_path, threads=1))
+        assert all(fix.status != "lost" for fix in coalign.track(video, map_path, threads=1, progress=False))
 
     command = ["track", video, "--map", map_path, "-o", folder / "track.csv", *ONE_THREAD]
     peer = Peer("RootSIFT", lambda: [match(*pair) for pair in sample], len(sample) / count)

@@ -15,7 +15,13 @@ _OPENING = """# API reference
 
 Made from the docstrings by `python docs/make_api.py`. A matrix is 3x3, maps moving pixels to fixed pixels,
 acts on (x, y, 1), and has its origin at the centre of the first pixel. Angles are degrees. Bad input raises
-`ValueError` or `OSError`."""
+`ValueError` or `OSError`. Names that are not on this page may change in any release."""
+
+# What one module of the package uses of another, and is no promise to users.
+_INTERNAL = {
+    *("Ensemble.to_core", "Ensemble.to_json", "Fix.placed_matrix", "Flight.write_map", "Flight.write_video"),
+    *("Image.files", "Prior.to_core", "Record.is_blank", "Result.checked", "Score.of"),
+}
 
 
 def _entries(section: str) -> str:
@@ -53,8 +59,7 @@ def _class(name: str, kind: type) -> Iterator[str]:
     for member, value in vars(kind).items():
         is_property = isinstance(value, property | cached_property)
         is_method = inspect.isfunction(value) or isinstance(value, classmethod | staticmethod)
-        # to_core and from_core convert for the extension.
-        if (is_property or is_method) and not member.startswith("_") and not member.endswith("_core"):
+        if (is_property or is_method) and member[0] != "_" and f"{kind.__name__}.{member}" not in _INTERNAL:
             yield f"### {kind.__name__}.{member}"
             if is_method:
                 yield _call(member, getattr(kind, member))

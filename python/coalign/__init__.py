@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from coalign import bounds as bounds
     from coalign import demo as demo
+    from coalign import solvers as solvers
     from coalign.appearance import AppearanceModel as AppearanceModel
     from coalign.appearance import AverageShape as AverageShape
     from coalign.appearance import Location as Location
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from coalign.ensemble import Ensemble as Ensemble
     from coalign.geometry import Prior as Prior
     from coalign.io.images import Image as Image
+    from coalign.probability import ProbabilityMap as ProbabilityMap
     from coalign.probability import probability_map as probability_map
     from coalign.registration import register as register
     from coalign.result import NoMatch as NoMatch
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from coalign.stacking import Stack as Stack
     from coalign.stacking import stack as stack
     from coalign.telemetry import Record as Record
+    from coalign.telemetry import Telemetry as Telemetry
     from coalign.telemetry import read_telemetry as read_telemetry
     from coalign.tracking.export import save_track as save_track
     from coalign.tracking.fix import Fix as Fix
@@ -49,7 +52,9 @@ _HOMES = {
     "Prior": "geometry",
     "Result": "result",
     "Record": "telemetry",
+    "Telemetry": "telemetry",
     "read_telemetry": "telemetry",
+    "ProbabilityMap": "probability",
     "probability_map": "probability",
     "train": "training",
     "Stack": "stacking",

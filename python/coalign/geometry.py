@@ -9,13 +9,17 @@ from numpy.typing import ArrayLike
 
 from coalign._core import geometry as core
 from coalign._types import Floats, Matrix
+from coalign.arguments import real_number
 
 _USUAL = core.Prior()
 
 
 def as_matrix(matrix: ArrayLike) -> Matrix:
     """Copy a 3x3 or 2x3 matrix as 3x3 floats."""
-    full = np.array(matrix, dtype=np.float64)
+    try:
+        full = np.array(matrix, dtype=np.float64)
+    except TypeError:
+        raise ValueError(f"a matrix is an array of real numbers, not a {type(matrix).__name__}") from None
     if full.shape == (2, 3):
         full = np.vstack([full, [0, 0, 1]])
     if full.shape != (3, 3):
@@ -174,7 +178,9 @@ class Prior:
         rotation: float = _USUAL.rotation,
         scale: float = _USUAL.scale,
     ) -> None:
-        vars(self).update(matrix=as_matrix(matrix), shift=shift, rotation=rotation, scale=scale)
+        vars(self)["matrix"] = as_matrix(matrix)
+        for name, limit in {"shift": shift, "rotation": rotation, "scale": scale}.items():
+            vars(self)[name] = real_number(limit, f"the prior's {name}")
         self.to_core()
 
     def to_core(self) -> core.Prior:

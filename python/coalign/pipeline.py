@@ -10,6 +10,7 @@ from coalign._core import pipeline as core
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import covariance_at
 from coalign._types import Floats, Grey, Matrix, TransformName
+from coalign.arguments import thread_count
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.geometry import Prior
 from coalign.members import Proposers
@@ -47,11 +48,7 @@ def options_for(
     threads: int | None,
 ) -> core.Options:
     """Convert for the core, which calls `propose` for each proposer that is not dense."""
-    if not isinstance(prior, Prior | None):
-        raise ValueError("a prior is a coalign.Prior, such as Prior(matrix, shift=40)")
-    if threads is not None and threads < 1:
-        raise ValueError(f"threads must be 1 or more, not {threads}")
-    return core.Options(transform, prior.to_core() if prior else None, propose, threads or 0)
+    return core.Options(transform, prior.to_core() if prior else None, propose, thread_count(threads))
 
 
 def align(

@@ -148,12 +148,12 @@ class Result(Alignment):
         self._protect_inputs(path)
         save_transform(path, self)
 
-    @classmethod
-    def load(cls, path: FilePath) -> "Result":
+    @staticmethod
+    def load(path: FilePath) -> "Result":
         """Read a result that `save` wrote as JSON. It holds no images, so pass one to `warp`."""
         from coalign.io.transforms import read_fields
 
-        return cls(**read_fields(path))
+        return Result(**read_fields(path))
 
     def to_dict(self) -> dict[str, Any]:
         """Give what `save` writes as JSON."""
@@ -210,7 +210,9 @@ class Result(Alignment):
             return as_image(image)
         own = self.fixed if inverse else self.moving
         if own is None:
-            raise ValueError("a result read from a file holds no images: pass the one to resample")
+            raise ValueError(
+                "a result read from a file holds no images: it can only resample one passed to it"
+            )
         return own
 
     def _protect_inputs(self, output: FilePath | None, *others: Image) -> None:

@@ -294,7 +294,7 @@ def test_the_command_tries_every_image_and_writes_what_it_found(files, capsys):
         zip(images, ["refused", "similar", "identical"], strict=True)
     )
     assert overlap(cv2.imread("out/other-mask.png", 0) > 0, moved(individual(1), 30)[1]) > 0.85
-    assert coalign.Result.load("out/other.json").matrix[0, 2] == pytest.approx(float(rows[1]["m13"]))
+    assert coalign.Result.load("out/other.json").matrix[0, 2] == pytest.approx(float(rows[1]["a13"]))
     assert not list(Path("out").glob("ground*"))
 
 

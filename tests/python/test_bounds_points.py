@@ -134,7 +134,7 @@ def test_parameters_are_those_of_a_result(transform):
 def test_any_turn_is_found(angles):
     points = POINTS[2 if len(angles) == 1 else 3]
     fixed = land("rigid", np.r_[angles, [5] * points.shape[1]], points)
-    assert bounds.estimate(points, fixed, "rigid").map(points) == pytest.approx(fixed)
+    assert bounds.estimate(points, fixed, "rigid").map_points(points) == pytest.approx(fixed)
 
 
 @pytest.mark.parametrize(

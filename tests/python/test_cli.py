@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +24,8 @@ def files(tmp_path, monkeypatch):
     for name, image in {"m": MOVING, "f": FIXED, "other": other, "flat": 0 * FIXED}.items():
         cv2.imwrite(f"{name}.png", image)
     known_result(pose(x=7, y=3), MOVING, FIXED).save("known.json")
+    Path("points.csv").write_text("x,y\n1,2\n")
+    Path("pairs.csv").write_text("moving,fixed\nm.png,f.png\n")
 
 
 @pytest.fixture
@@ -108,7 +112,22 @@ def test_georeferencing_is_reported_and_corrected(run):
         ("apply m.png m.png -o a.png", "coalign result"),
         ("stack m.png", "needs two"),
         ("stack m.png f.png -o a.png", "need a .tif"),
-        ("stack m.png f.png --save-transforms f.png", "overwrite"),
+        ("stack m.png f.png -o f.png", "overwrite"),
+        ("register m.png f.png --prior absent.json", "absent.json: no such file"),
+        ("register m.png f.png --plto p.png", "see coalign register --help"),
+        ("locate absent.png f.png", "absent.png: no such file"),
+        ("locate f.png f.png --mask f.png -o known.json", "not a folder"),
+        # An output named as another kind of file is often an input that a shell's pattern put there.
+        ("stack --save-transforms other.png m.png f.png", "must end in .csv"),
+        ("locate --save-model other.png f.png f.png --mask f.png", "must end in .npz"),
+        ("apply known.json points.csv -o other.png", "must end in .csv"),
+        ("batch pairs.csv -o results.xlsx", "must end in .csv"),
+        ("batch pairs.csv -o results.csv --report points.csv", "must end in .html"),
+        ("train pairs.csv -o points.csv", "must end in .json"),
+        ("evaluate pairs.csv --plot scores.xyz", "must end in .png"),
+        ("register m.png f.png -o a.png --plot p.pgf", "must end in .png"),
+        ("bounds f.png --plot nowhere/p.png", "does not exist"),
+        ("demo -o known.json", "must end in .png"),
     ],
 )
 def test_bad_input_is_one_line_and_changes_nothing(run, line, message):
@@ -117,6 +136,27 @@ def test_bad_input_is_one_line_and_changes_nothing(run, line, message):
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert message in printed.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX permissions")
+def test_a_replaced_file_keeps_its_permissions_and_a_read_only_one_stays(run, monkeypatch):
+    Path("other.png").chmod(0o600)
+    run("apply known.json m.png -o other.png")
+    assert Path("other.png").stat().st_mode & 0o777 == 0o600
+    Path("flat.png").chmod(0o444)
+    monkeypatch.setattr(os, "access", lambda path, _: bool(Path(path).stat().st_mode & 0o200))  # even as root
+    assert "read-only" in run("apply known.json m.png -o flat.png", status=2).err
+    assert not cv2.imread("flat.png").any()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows ends a process without a signal")
+def test_kill_stops_a_job_as_ctrl_c_does():
+    line = [sys.executable, "-m", "coalign", "locate", "f.png", *["m.png"] * 2000, "--mask", "f.png"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
+        job.stdout.readline()
+        job.send_signal(signal.SIGTERM)
+        assert job.communicate()[1].endswith("coalign: interrupted\n")
+    assert job.returncode == 130
 
 
 def test_apply_to_images_both_ways(run):

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # A part may import only from the rows above its own.
 PYTHON = [
     "__version__ _types _core",
+    "arguments",
     "geometry executors",
     "scoring",
     "io",

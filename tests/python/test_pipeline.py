@@ -118,7 +118,6 @@ def test_every_proposer_gives_its_own_guess():
     ("options", "message"),
     [
         ({"threads": 0}, "threads"),
-        ({"prior": np.eye(3)}, "coalign.Prior"),
         ({"transform": "bendy"}, "unknown transform"),
         ({"ensemble": Path(__file__)}, "cannot read the ensemble"),
         ({"ensemble": 3}, "an Ensemble or"),

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 from coalign import Record, read_telemetry
-from coalign.telemetry import find_telemetry, list_photos
+from coalign.telemetry import list_photos
 from coalign.telemetry.attitude import angles_of, rotation_of
 from coalign.telemetry.klv import EG_0104, ST_0601, KlvReader
+from coalign.tracking.logs import find_telemetry
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
@@ -131,18 +132,36 @@ def test_a_track_that_is_cut_off_keeps_its_points(tmp_path):
     "text",
     [
         "time,latitude,longitude,altitude\n0,-33.5,18.25,30.48\n2,-33.5,18.25,30.48\n",
-        "My flight\n\nTime (ms);Lon;Lat;Height (ft)\n0;18,25;-33,5;100\n\n2000;18,25;-33,5;100\n",
+        "My flight\n\nTime (ms);Lon;Lat;Height (ft AGL)\n0;18,25;-33,5;100\n\n2000;18,25;-33,5;100\n",
         "time,lat,lon,alt\n45595.5,-33.5,18.25,30.48\n45595.50002315,-33.5,18.25,30.48\n",
         "timestamp,lat,lng,agl\n1714557600000,-33.5,18.25,30.48\n1714557602000,-33.5,18.25,30.48\n",
         "date,time,lat,lon,alt\n01/02/2024,23:59:59,33.5 S,18.25 E,30.48\n"
         "02/02/2024,00:00:01,S33.5,E18.25,30.48\n",
         "time\tlat\tlon\talt\n0:00\t33°30'S\t18°15'E\t30.48\n0:02.0\t33°30'S\t18°15'E\t30.48\n",
         "time,lat,lon,alt\n5/1/2024 1:00:00 PM,-33.5,18.25,30.48\n5/1/2024 1:00:02 PM,-33.5,18.25,30.48\n",
+        "time_ms,lat_deg,lon_deg,alt_ft\n0,-33.5,18.25,100\n2000,-33.5,18.25,100\n",
+        "TimeUS,Lat,Lng,Alt [cm]\n0,-33.5,18.25,3048\n2000000,-33.5,18.25,3048\n",
+        "t,lat_rad,lon (radians),alt,height_min\n0,-0.584685299,0.318522588,30.48,1\n"
+        "2,-0.584685299,0.318522588,30.48,1\n",
+        "time,lat,lon,alt\n0,-33.5°,18.25°,30.48\n2,-33° 30' 0\",+18° 15' 0\",30.48\n",
+        "time,lat,lon,alt\n20240501T235959Z,-33.5,18.25,30.48\n20240502000001,-33.5,18.25,30.48\n",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
     found = [(r.time, r.latitude, r.longitude, r.height) for r in read(tmp_path, "a.csv", text)]
     np.testing.assert_allclose(found, [(0, -33.5, 18.25, 30.48), (2, -33.5, 18.25, 30.48)])
+
+
+def test_a_time_of_day_runs_on_past_midnight(tmp_path):
+    records = read(tmp_path, "a.csv", "time,lat,lon\n23:59:59,1,2\n00:00:00,1,2\n00:00:01,1,2\n")
+    assert [record.time for record in records] == [86399, 86400, 86401]
+
+
+@pytest.mark.parametrize("place", ["451523330,90032680", "5000000,500000", "4509.140N,00900.196E"])
+def test_positions_that_are_not_degrees_are_named(tmp_path, place):
+    with pytest.raises(ValueError, match=r"line 2: .* give them in degrees"):
+        read(tmp_path, "a.csv", f"lat,lon,alt\n{place},30\n")
+    assert read(tmp_path, "b.csv", f"lat,lon,alt\n{place},30\n{place},30\n1,2,30\n")[2].latitude == 1
 
 
 def test_broken_rows_are_counted_and_a_broken_column_is_named(tmp_path):

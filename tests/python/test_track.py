@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import shutil
+import sys
 from dataclasses import replace
 from itertools import pairwise
 from pkgutil import resolve_name
@@ -21,6 +22,7 @@ from coalign.geometry import map_points
 from coalign.io.images import load_grey
 from coalign.tracking import smoother
 from coalign.tracking.follower import Follower
+from coalign.tracking.logs import find_telemetry
 from PIL import Image
 from rasterio.warp import calculate_default_transform, reproject
 
@@ -317,19 +319,54 @@ def test_a_broken_photo_is_carried_and_a_log_is_found_inside_the_folder(flight, 
         ("none.mp4 map.tif", "no such local file"),
         ("flight.srt map.tif", "as a video"),
         ("flight.mp4 photos/0.jpg", "has no georeferencing"),
-        ("flight.mp4 map.tif -o t.kml", "saved as .csv"),
+        ("flight.mp4 map.tif -o t.kml", "must end in .csv"),
         ("flight.mp4 map.tif -o none/t.csv", "does not exist"),
         ("flight.mp4 map.tif --telemetry none.srt", "no such local file"),
         ("photos map.tif --plot photos/0.jpg", "would overwrite"),
         ("photos map.tif --telemetry log.csv -o log.csv", "would overwrite"),
         ("photos map.tif --telemetry flight.srt", "share no clock"),
+        ("photos map.tif --telemetry log.kml", "must end in .srt"),
+        ("photos map.tif --geotiffs flat --frames 5", "has no frame 5"),
+        ("flight.mp4 map.tif --geotiffs flat --frames first", "has no frame first"),
+        ("photos map.tif --geotiffs log.csv", "not a folder"),
     ],
 )
 def test_bad_input_is_named(folder, monkeypatch, capsys, arguments, message):
     monkeypatch.chdir(folder)
     (folder / "log.csv").write_text("frame,lat,lon\n0.jpg,45.15,9\n")
+    (folder / "log.kml").write_text("<kml/>")
     assert run(*arguments.split()) == 2
-    assert message in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert message in printed.err and not printed.out
+
+
+def test_a_saved_track_is_not_taken_for_a_log(folder, tmp_path):
+    photos = shutil.copytree(folder / "photos", tmp_path / "photos")
+    outputs = ["-o", tmp_path / "photos.csv", "-o", photos / "track.gpx"]
+    assert run(photos, folder / "map.tif", *outputs) == 0
+    first = (tmp_path / "photos.csv").read_text()
+    assert run(photos, folder / "map.tif", *outputs, "--geotiffs", tmp_path / "flat", "--frames", "4") == 0
+    assert (tmp_path / "photos.csv").read_text() == first
+    assert [file.name for file in (tmp_path / "flat").iterdir()] == ["4.tif"]
+    (photos / "walk.gpx").write_text("<gpx/>")
+    assert find_telemetry(photos) == [photos / "walk.gpx"]
+
+
+@pytest.mark.parametrize("output", ["log.csv", "photos/0.jpg", "map.tif"])
+def test_saving_a_track_overwrites_no_input(folder, monkeypatch, output):
+    monkeypatch.chdir(folder)
+    (folder / "log.csv").write_text("frame,lat,lon\n0.jpg,45.15,9\n")
+    before = (folder / output).read_bytes()
+    with pytest.raises(ValueError, match="would overwrite"):
+        coalign.save_track(coalign.track("photos/0.jpg", "map.tif", "log.csv"), output)
+    assert (folder / output).read_bytes() == before
+
+
+def test_without_the_extra_a_drawn_flight_says_so_and_writes_nothing(flight, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(ValueError, match=r"coalign\[video\]"):
+        flight.write(tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_bad_input_is_named_and_nothing_is_overwritten(table, tmp_path, capsys):
         coalign.train(table, [lambda moving, fixed: None], cache=False, transform="translation")
     copy = shutil.copytree(table.parent, tmp_path / "copy")
     assert cli.run(["train", str(copy / "pairs.csv"), "-o", str(copy / "m1.png")]) == 2
-    assert "would overwrite" in capsys.readouterr().err
+    assert "must end in .json" in capsys.readouterr().err
     (copy / "m0.png").write_text("not an image")
     with pytest.raises((ValueError, OSError), match=r"m0\.png"):
         coalign.train(copy / "pairs.csv", "sift", cache=False)

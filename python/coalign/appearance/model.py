@@ -13,6 +13,7 @@ from coalign._types import EnergyName, FilePath, Grey
 from coalign.appearance.location import Location
 from coalign.appearance.masks import Mask, load_mask
 from coalign.appearance.storage import read_model, write_model
+from coalign.arguments import thread_count, whole_number
 from coalign.geometry import as_matrix
 from coalign.io.atomic import protect_inputs
 from coalign.io.grid import Grid
@@ -40,6 +41,9 @@ class AppearanceModel:
         self._examples, self._mask, self._energy = examples, mask, energy
         self._grid = grid or Grid(mask.shape[1], mask.shape[0])
         self._files = files
+
+    def __repr__(self) -> str:
+        return f"<AppearanceModel of {len(self._examples)} example(s), with the energy {self._energy!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._examples, self._mask, self._energy, self._grid, self._files)
@@ -102,10 +106,8 @@ class AppearanceModel:
         NoMatch
             If nothing in the image is enough like the prototype.
         """
-        if threads is not None and threads < 1:
-            raise ValueError(f"threads must be 1 or more, not {threads}")
         pixels, grid = _read(image, "the image")
-        found = self._core.locate(pixels, threads or 0)
+        found = self._core.locate(pixels, thread_count(threads))
         location = Location(
             matrix=np.array(found.matrix),
             ok=found.ok,
@@ -144,9 +146,7 @@ class AppearanceModel:
         Entry ``[i, j]`` puts the object's centroid on the image's pixel ``(step * j, step * i)``.
         Each entry takes as long as an energy does, so a step of 1 takes minutes on a large image.
         """
-        if step < 1:
-            raise ValueError(f"the step must be 1 or more, not {step}")
-        return self._core.translation_map(load_grey(image), step)[0]
+        return self._core.translation_map(load_grey(image), whole_number(step, "the step"))[0]
 
     def save(self, path: FilePath) -> None:
         """Write the model as a NumPy archive (``.npz``), which holds the examples' pixels."""

@@ -33,7 +33,7 @@ class Estimate(Bound):
         """The homogeneous matrix, 3x3 or 4x4, from moving to fixed. A polynomial has none."""
         return self._chart.model.matrix(self.parameters)
 
-    def map(self, points: ArrayLike) -> Floats:
+    def map_points(self, points: ArrayLike) -> Floats:
         """Carry moving points, of shape (n, d), through the transform."""
         return np.column_stack(self._chart.land(list(as_points(points, "points", self._chart.model.axes).T)))
 
@@ -97,7 +97,7 @@ def estimate(
         only_rounding_left = previous <= length < 1e3 * resolution
         if length < resolution or only_rounding_left:
             fit = Estimate(information)
-            fit.residuals = fixed - fit.map(moving)
+            fit.residuals = fixed - fit.map_points(moving)
             spare = moving.size - len(step)
             fit.reduced_chi_square = float(np.vdot(miss, miss) / spare) if spare else np.nan
             return fit

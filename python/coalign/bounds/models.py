@@ -36,6 +36,10 @@ class Model:
     coefficients: Callable[[_Numbers], _Numbers]
     """From parameters, of shape (..., count), to (..., rows, monomials)."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        degree = int(self.powers.max()) if self.name == "polynomial" else None
+        return model_named, (self.name, self.axes, degree)
+
     @property
     def axes(self) -> int:
         return int(self.powers.shape[1])

@@ -1,7 +1,9 @@
 """The `coalign` command. Each subcommand is the `command` of one module, loaded only when it is run."""
 
 import os
+import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -49,7 +51,7 @@ class _LazyGroup(click.Group):
     cls=_LazyGroup,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="Exit status: 0 done, 2 bad usage or input, 3 no match.",
+    epilog="Exit status: 0 done, 2 bad usage or input, 3 no match, 130 interrupted.",
 )
 @click.version_option(coalign.__version__, prog_name="coalign")
 @click.pass_context
@@ -62,13 +64,17 @@ def root(context: click.Context) -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status; a failure is one line on standard error."""
     try:
-        return int(root.main(arguments, prog_name="coalign", standalone_mode=False) or 0)
+        with warnings.catch_warnings(action="always", category=UserWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            return int(root.main(arguments, prog_name="coalign", standalone_mode=False) or 0)
     except click.ClickException as error:
-        return _fail(f"error: {error.format_message()}", BAD_INPUT)
+        context = getattr(error, "ctx", None)
+        hint = f"; see {context.command_path} --help" if context else ""
+        return _fail(f"error: {error.format_message().rstrip('.')}{hint}", BAD_INPUT)
     except click.Abort:
         return _fail("interrupted", INTERRUPTED)
     except (ValueError, OSError, ImportError) as error:
-        return _fail(f"error: {error}", BAD_INPUT)
+        return _fail(f"error: {message_of(error)}", BAD_INPUT)
     except MemoryError:
         return _fail("error: there is not enough memory for this input", BAD_INPUT)
     except coalign.NoMatch as error:
@@ -79,9 +85,22 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line and exit."""
     # Starting a pool of BLAS threads takes longer than any of the small products done here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # `kill`, `timeout` and job schedulers then stop a job as Ctrl-C does, which keeps its finished work.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run(arguments))
 
 
-def _fail(message: str, status: int) -> int:
+def message_of(error: Exception) -> str:
+    """Give an error's text; that of the operating system, without its number."""
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror.lower()}"
+    return str(error)
+
+
+def _say(message: str) -> None:
     click.echo(f"coalign: {' '.join(message.split())}", err=True)
+
+
+def _fail(message: str, status: int) -> int:
+    _say(message)
     return status

@@ -47,7 +47,7 @@ def command(
         if output is None:
             click.echo(format_rows([headings, *rows]), nl=False)
         else:
-            write_table(output, headings, rows)
+            write_table(options.TABLE.convert(output, None, None), headings, rows)
     elif output is None:
         raise click.UsageError("an image needs -o, the file to write")
     elif no_resample:

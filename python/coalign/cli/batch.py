@@ -8,14 +8,16 @@ import click
 
 from coalign.batches.run import batch
 from coalign.cli import options
-from coalign.cli.options import FILE
+from coalign.cli.options import FILE, TABLE, Output
 from coalign.executors import open_executor
 
 
 @click.command()
 @click.argument("pairs", type=FILE)
-@click.option("-o", "--output", type=FILE, required=True, help="The CSV file of results.")
-@click.option("--report", type=FILE, help="Write an HTML page with pictures, worst pairs first.")
+@click.option("-o", "--output", type=TABLE, required=True, help="The CSV file of results.")
+@click.option(
+    "--report", type=Output(".html", ".htm"), help="Write an HTML page with pictures, worst pairs first."
+)
 @options.transform_option
 @options.mirror_option
 @options.ensemble_option

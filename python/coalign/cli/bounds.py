@@ -13,7 +13,7 @@ from coalign._types import Floats
 from coalign.bounds.checks import DEFAULT_SIGMA
 from coalign.bounds.models import AXES, DEFAULT_DEGREE, TRANSFORMS
 from coalign.bounds.selection import DEFAULT_PATCH_SIZE
-from coalign.cli.options import FILE
+from coalign.cli.options import FIGURE, FILE
 from coalign.io.atomic import protect_inputs
 from coalign.io.points import POINT_SUFFIXES
 from coalign.io.tables import read_table
@@ -70,7 +70,7 @@ def _settings(_context: click.Context, _option: click.Parameter, texts: list[str
 @click.option(
     "--patch-size", type=int, metavar="N", help=f"With --select on an image.  [default: {DEFAULT_PATCH_SIZE}]"
 )
-@click.option("--plot", type=FILE, help="Draw the error over the image or the points.")
+@click.option("--plot", type=FIGURE, help="Draw the error over the image or the points.")
 @click.option("--json", "as_json", is_flag=True, help="Print the bound as JSON.")
 def command(
     source: Path,

@@ -4,28 +4,30 @@ import time
 from pathlib import Path
 
 import click
+import numpy as np
+from matplotlib import colormaps
+
+from coalign import demo
+from coalign.cli.options import FIGURE, FILE
+from coalign.geometry import Window
+from coalign.plots.alignment import plot_alignment
+from coalign.plots.overlays import Preview
+from coalign.registration import register
+from coalign.scoring import Truth
 
 
 @click.command()
 @click.option(
-    "-o", "--output", type=Path, default="coalign-demo.png", show_default=True, help="The picture to write."
+    "-o", "--output", type=FIGURE, default="coalign-demo.png", show_default=True, help="The picture to write."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Each seed draws another place.")
 @click.option(
-    "--pairs", type=Path, metavar="FOLDER", help="Also write drawn pairs, to try the other commands on."
+    "--pairs", type=FILE, metavar="FOLDER", help="Also write drawn pairs, to try the other commands on."
 )
 def command(output: Path, seed: int, pairs: Path | None) -> None:
     """Draw a thermal image and a photograph, align them with no starting guess, and write a picture."""
-    import numpy as np
-    from matplotlib import colormaps
-
-    from coalign import demo
-    from coalign.geometry import Window
-    from coalign.plots.alignment import plot_alignment
-    from coalign.plots.overlays import Preview
-    from coalign.registration import register
-    from coalign.scoring import Truth
-
+    if pairs is not None:
+        click.echo(f"Wrote {demo.write_pairs(pairs)} and its images")
     scene = demo.scene(seed)
     start = time.perf_counter()
     result = register(scene.moving, scene.fixed)
@@ -44,5 +46,3 @@ def command(output: Path, seed: int, pairs: Path | None) -> None:
     )
     plot_alignment(moving, fixed, result.matrix, covariance_at=result.covariance_at, path=output)
     click.echo(f"Wrote {output}")
-    if pairs is not None:
-        click.echo(f"Wrote {demo.write_pairs(pairs)} and its images")

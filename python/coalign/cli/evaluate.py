@@ -8,7 +8,7 @@ import click
 
 from coalign.batches.evaluation import evaluate
 from coalign.cli import options
-from coalign.cli.options import FILE
+from coalign.cli.options import FIGURE, FILE, TABLE
 from coalign.executors import open_executor
 
 
@@ -17,8 +17,8 @@ from coalign.executors import open_executor
 @options.ensemble_option
 @click.option("--members", is_flag=True, help="Also score each member's best guess.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
-@click.option("--plot", type=FILE, help="Draw the scores.")
-@click.option("-o", "--output", type=FILE, help="Keep each pair's row in this CSV file, and resume from it.")
+@click.option("--plot", type=FIGURE, help="Draw the scores.")
+@click.option("-o", "--output", type=TABLE, help="Keep each pair's row in this CSV file, and resume from it.")
 @options.transform_option
 @options.mirror_option
 @options.cluster_options

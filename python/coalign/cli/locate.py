@@ -11,14 +11,15 @@ from coalign._core.appearance import DEFAULT_ENERGY
 from coalign._types import EnergyName
 from coalign.appearance import AppearanceModel, Location
 from coalign.appearance.storage import is_model
-from coalign.cli import BAD_INPUT, NO_MATCH, options
-from coalign.cli.options import FILE
+from coalign.cli import BAD_INPUT, NO_MATCH, message_of, options
+from coalign.cli.options import FILE, Output
 from coalign.executors import core_count, open_executor, progress_bar
-from coalign.io.atomic import check_writable, protect_inputs
+from coalign.io.atomic import protect_inputs
+from coalign.io.pairs import matrix_columns
 from coalign.io.tables import format_rows
 from coalign.io.writing import write_array
 
-_HEADINGS = ("image", "status", "confidence", "m11", "m12", "m13", "m21", "m22", "m23", "reason")
+_HEADINGS = ("image", "status", "confidence", *matrix_columns("a")[:6], "reason")
 _MASK, _TRANSFORM, _PLOT = "-mask.png", ".json", "-plot.png"
 
 
@@ -45,7 +46,9 @@ _MASK, _TRANSFORM, _PLOT = "-mask.png", ".json", "-plot.png"
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option(
-    "--save-model", type=FILE, help="Write the model, which can then stand for PROTOTYPE and --mask."
+    "--save-model",
+    type=Output(".npz"),
+    help="Write the model, which can then stand for PROTOTYPE and --mask.",
 )
 @click.option("--energy", type=click.Choice(get_args(EnergyName)), help=f"[default: {DEFAULT_ENERGY}]")
 @options.threads_option
@@ -76,8 +79,7 @@ def command(
     protect_inputs([*written, save_model], [prototype, mask, *examples, *images])
     model = _model(prototype, mask, examples, energy)
     if output is not None:
-        output.mkdir(parents=True, exist_ok=True)
-        check_writable(written[0])
+        options.make_folder(output)
     if save_model is not None:
         model.save(save_model)
 
@@ -90,7 +92,7 @@ def command(
         try:
             return model.locate(image, threads=max(1, cores // len(images)), check=False)
         except (ValueError, OSError) as error:
-            return str(error)
+            return message_of(error)
 
     with open_executor(workers=cores) as executor:
         outcomes = progress_bar(executor.map(attempt, images), total=len(images), label="images")
@@ -98,7 +100,8 @@ def command(
             click.echo(_json_line(image, found) if as_json else _row(image, found), nl=False)
             if isinstance(found, str):
                 status = BAD_INPUT
-                click.echo(f"coalign: error: {image}: {found}", err=True)
+                named = found if str(image) in found else f"{image}: {found}"
+                click.echo(f"coalign: error: {named}", err=True)
                 continue
             if not found.ok:
                 status = status or NO_MATCH
@@ -111,7 +114,9 @@ def command(
 def _model(
     prototype: Path, mask: Path | None, examples: tuple[Path, ...], energy: EnergyName | None
 ) -> AppearanceModel:
-    if is_model(prototype):
+    if is_model(prototype) or (
+        mask is None and (prototype.suffix.lower() == ".npz" or not prototype.exists())
+    ):
         if mask or examples or energy:
             raise click.UsageError("a saved model takes no --mask, --example or --energy")
         return AppearanceModel.load(prototype)
@@ -129,7 +134,7 @@ def _stems(images: tuple[Path, ...]) -> list[str]:
 def _row(image: Path, found: Location | str) -> str:
     cells: list[str | float | None]
     if isinstance(found, str):
-        cells = ["error", *[None] * 7, found]
+        cells = ["failed", *[None] * 7, found]
     else:
         status = "identical" if found.identical else "similar" if found.ok else "refused"
         matrix = [float(f"{value:.7g}") if found.ok else None for value in found.matrix[:2].flat]

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -8,11 +9,31 @@ import click
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Interpolation, TransformName
+from coalign.arguments import check_suffix
+from coalign.io.atomic import check_writable
+from coalign.plots import FIGURE_SUFFIXES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-FILE = click.Path(path_type=Path)
+FILE = click.Path(readable=False, path_type=Path)
 """A path that the library checks, so that both interfaces give the same messages."""
+
+
+class Output(click.Path):
+    """A file to write, whose name and folder are checked before any work."""
+
+    def __init__(self, *suffixes: str) -> None:
+        super().__init__(readable=False)
+        self._suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        check_suffix(value, self._suffixes)
+        check_writable(value)
+        return Path(value)
+
+
+FIGURE = Output(*FIGURE_SUFFIXES)
+TABLE = Output(".csv", ".txt")
 
 transform_option = click.option(
     "--transform", type=click.Choice(get_args(TransformName)), default=DEFAULT_TRANSFORM, show_default=True
@@ -42,3 +63,12 @@ def cluster_options(command: Command) -> Command:
     )
     scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
     return scheduler(workers(command))
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder for outputs if need be, and see that it can be written in."""
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"cannot write into {folder}: it is a file, and not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"cannot write into {folder}: the folder is read-only")

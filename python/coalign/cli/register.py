@@ -10,7 +10,7 @@ import click
 
 from coalign._types import Interpolation
 from coalign.cli import options
-from coalign.cli.options import FILE, Command
+from coalign.cli.options import FIGURE, FILE, Command
 from coalign.geometry import Prior, linear_part, scale_at
 from coalign.io.atomic import check_writable, protect_inputs
 from coalign.io.images import Image
@@ -50,7 +50,7 @@ def _reading_options(role: str) -> Callable[[Command], Command]:
     multiple=True,
     help="Write .json, .tfm (ITK), .points (QGIS), .csv (BigWarp) or a world file. May be repeated.",
 )
-@click.option("--plot", type=FILE, help="Draw the result, or the best guess of a refusal.")
+@click.option("--plot", type=FIGURE, help="Draw the result, or the best guess of a refusal.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @options.transform_option
 @click.option("--prior", "prior_file", type=FILE, help="An earlier result's .json, to search near.")

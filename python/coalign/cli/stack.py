@@ -4,26 +4,28 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from coalign._types import Interpolation
 from coalign.cli import NO_MATCH, options
-from coalign.cli.options import FILE
+from coalign.cli.options import FILE, TABLE
 from coalign.geometry import Prior
 from coalign.io.atomic import check_writable, protect_inputs
 from coalign.io.frames import list_frames
 from coalign.io.images import Image
+from coalign.io.pairs import matrix_columns
 from coalign.io.tables import Cell, format_rows, write_table
 from coalign.io.writing import TIFF_SUFFIXES, image_format
 from coalign.stacking import Stack, stack
 
-_HEADINGS = ("frame", "ok", "confidence", "error", *(f"a{r}{c}" for r in "123" for c in "123"), "reason")
+_HEADINGS = ("frame", "ok", "confidence", "error", *matrix_columns("a"), "reason")
 
 
 @click.command()
 @click.argument("frames", type=FILE, nargs=-1, required=True)
 @click.option("-o", "--output", type=FILE, help="Write the aligned frames to one TIFF, or into a folder.")
 @click.option(
-    "--save-transforms", "table", type=FILE, help="Write the table to this CSV, and do not print it."
+    "--save-transforms", "table", type=TABLE, help="Write the table to this CSV, and do not print it."
 )
 @click.option(
     "--reference", default="0", metavar="N|FILE", help="A frame's index, or an image.  [default: 0]"
@@ -61,14 +63,12 @@ def command(
     listed = list_frames(series)
     inputs = {file for image in listed.images for file in image.files}
     protect_inputs([output, table], [*inputs, reference if index is None else None, search["ensemble"]])
-    if table is not None:
-        check_writable(table)
     if output is not None and output.suffix and not output.is_dir():
         check_writable(output)
         if image_format(output) not in TIFF_SUFFIXES and listed.whole is None:
             raise ValueError(f"cannot write {output}: several frames need a .tif, or a folder")
 
-    prior = None if max_shift is None else Prior([[1, 0, 0], [0, 1, 0]], shift=max_shift)
+    prior = None if max_shift is None else Prior(np.eye(3), shift=max_shift)
     aligned = stack(series, Image(reference) if index is None else index, prior=prior, **search)
     rows = [_row(aligned, frame) for frame in range(len(aligned.names))]
     if table is None:

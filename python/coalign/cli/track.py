@@ -1,19 +1,21 @@
 """`coalign track`."""
 
-import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from coalign._types import FilePath
 from coalign.cli import NO_MATCH
-from coalign.cli.options import FILE, ensemble_option, threads_option
-
-if TYPE_CHECKING:
-    from coalign.tracking.fix import Fix
+from coalign.cli.options import FIGURE, FILE, ensemble_option, make_folder, threads_option
+from coalign.executors import progress_bar
+from coalign.io.atomic import protect_inputs
+from coalign.io.tables import format_rows
+from coalign.telemetry import is_photo, list_photos
+from coalign.tracking.export import HEADINGS, consume, row_of, writing_track
+from coalign.tracking.fix import Fix
+from coalign.tracking.flight import files_of, pictures
+from coalign.tracking.track import track
 
 
 @click.command()
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     type=FILE,
     help="A .csv, .geojson or .gpx file; may be repeated. By default, CSV goes to standard output.",
 )
-@click.option("--plot", type=FILE, help="Draw the logged and the corrected track on the map.")
+@click.option("--plot", type=FIGURE, help="Draw the logged and the corrected track on the map.")
 @click.option("--geotiffs", metavar="FOLDER", type=FILE, help="Write frames here, laid flat on the map.")
 @click.option(
     "--frames",
@@ -60,26 +62,17 @@ def command(
 
     Exits with 3 if no frame is found on the map. Ctrl-C keeps the rows so far.
     """
-    import coalign
-    from coalign.io.atomic import protect_inputs
-    from coalign.io.tables import format_rows
-    from coalign.telemetry import find_telemetry, list_photos
-    from coalign.tracking.export import HEADINGS, PICTURES, consume, row_of, writing_track
-
     if telemetry and no_telemetry:
         raise click.UsageError("give --telemetry or --no-telemetry, not both")
     if frames and not geotiffs:
         raise click.UsageError("--frames chooses the frames for --geotiffs FOLDER")
-    if plot and plot.suffix.lower() not in PICTURES:
-        raise click.UsageError(f"--plot takes a name that ends in {', '.join(PICTURES)}")
-    if geotiffs and (geotiffs.is_file() or geotiffs.resolve() == source.resolve()):
+    if geotiffs and geotiffs.resolve() == source.resolve():
         raise click.UsageError("--geotiffs takes a folder, other than that of the photos")
-    wanted = {name.strip() for name in (frames or "").split(",")} - {""}
     paths = [*outputs, *filter(None, [plot])]
     counts: Counter[str] = Counter()
     chosen: list[Fix] = []
 
-    def take(fix: "Fix") -> None:
+    def take(fix: Fix) -> None:
         write(fix)
         if not outputs:
             click.echo(format_rows([row_of(fix)] if counts else [HEADINGS, row_of(fix)]), nl=False)
@@ -87,18 +80,20 @@ def command(
         if geotiffs and (str(fix.frame) in wanted if wanted else fix.status == "matched"):
             chosen.append(fix)
 
-    with _warnings_as_lines(), writing_track(paths) as write:
-        fixes = coalign.track(
+    with writing_track(paths) as write:
+        fixes = track(
             source,
             map_path,
             False if no_telemetry else telemetry,
             smooth=smooth,
             ensemble=ensemble,
             threads=threads,
-            progress=True,
         )
-        inputs = [*list_photos(source), map_path, telemetry, ensemble, *find_telemetry(source)]
+        inputs = [*files_of(source, telemetry), map_path, ensemble]
         protect_inputs(paths, inputs)
+        wanted = _frames_named(frames or "", source)
+        if geotiffs:
+            make_folder(geotiffs)
         consume(fixes, take)
     summary = ", ".join(f"{counts[status]} {status}" for status in ("matched", "carried", "lost"))
     click.echo(f"coalign: {counts.total()} frames: {summary}", err=True)
@@ -111,23 +106,24 @@ def command(
         context.exit(NO_MATCH)
 
 
-def _write_geotiffs(source: Path, fixes: "list[Fix]", folder: Path, inputs: list[Path | None]) -> None:
-    from coalign.executors import progress_bar
-    from coalign.io.atomic import protect_inputs
-    from coalign.tracking.flight import pictures
+def _frames_named(listed: str, source: Path) -> set[str]:
+    """Read --frames as the track names them, and refuse a wrong name before the flight and not after."""
+    names = {name.strip() for name in listed.split(",")} - {""}
+    if source.is_dir() or is_photo(source):
+        photos = list_photos(source)
+        known = {name.lower(): photo.name for photo in photos for name in (photo.stem, photo.name)}
+    else:
+        known = {name: str(int(name)) for name in names if name.isdecimal()}
+    if unknown := sorted(name for name in names if name.lower() not in known):
+        raise ValueError(f"{source} has no frame {unknown[0]}: name a photo, or a video's frame by number")
+    return {known[name.lower()] for name in names}
 
+
+def _write_geotiffs(source: Path, fixes: list[Fix], folder: Path, inputs: list[FilePath | None]) -> None:
     placed = {fix.frame: fix for fix in fixes if fix.status != "lost"}
     paths = {
         name: folder / f"{Path(name).stem if isinstance(name, str) else f'{name:06}'}.tif" for name in placed
     }
     protect_inputs(paths.values(), inputs)
-    folder.mkdir(parents=True, exist_ok=True)
     for name, picture in progress_bar(pictures(source, placed.keys()), total=len(placed), label="GeoTIFFs"):
         placed[name].save_geotiff(paths[name], picture)
-
-
-@contextmanager
-def _warnings_as_lines() -> Iterator[None]:
-    with warnings.catch_warnings(action="always", category=UserWarning):
-        warnings.showwarning = lambda message, *_, **__: click.echo(f"coalign: warning: {message}", err=True)
-        yield

@@ -7,17 +7,16 @@ import click
 from coalign._core.boosting import DIMENSIONS, MEMBERS
 from coalign._types import TransformName
 from coalign.cli import options
+from coalign.cli.options import FILE, Output
+from coalign.executors import open_executor
+from coalign.io.atomic import protect_inputs
+from coalign.io.pairs import read_pairs, read_unrelated, unrelated_path
+from coalign.training import train
 
 
 @click.command()
-@click.argument("pairs", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The JSON file to write.",
-)
+@click.argument("pairs", type=FILE)
+@click.option("-o", "--output", required=True, type=Output(".json"), help="The ensemble to write.")
 @click.option(
     "--pool",
     multiple=True,
@@ -35,7 +34,8 @@ from coalign.cli import options
 @click.option("--from-scratch", is_flag=True, help="Do not start from the default ensemble.")
 @click.option(
     "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FILE,
+    metavar="FOLDER",
     help="The folder that keeps what the proposers find.  [default: ~/.cache/coalign]",
 )
 @options.cluster_options
@@ -55,15 +55,10 @@ def command(
 
     An interrupted run resumes where it stopped.
     """
-    from coalign.executors import open_executor
-    from coalign.io.atomic import protect_inputs, replacing
-    from coalign.io.pairs import read_pairs, read_unrelated, unrelated_path
-    from coalign.training import train
-
     listed = [*read_pairs(pairs), *read_unrelated(pairs)]
-    images = [path for pair in listed for path in (pair.moving, pair.fixed)]
+    images = [path for pair in listed for path in pair.files]
     protect_inputs([output], [pairs, unrelated_path(pairs), *images])
-    with replacing(output) as scratch, open_executor(scheduler, workers) as executor:
+    with open_executor(scheduler, workers) as executor:
         ensemble = train(
             pairs,
             pool or None,
@@ -74,5 +69,5 @@ def command(
             adapt=not from_scratch,
             cache=cache or True,
         )
-        ensemble.save(scratch)
+    ensemble.save(output)
     click.echo(ensemble)

@@ -1,4 +1,4 @@
-"""Drawn pairs from two sensors, with known answers, to try coalign on."""
+"""Drawn pairs from two sensors and drawn flights, with known answers, to try coalign on."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._types import FilePath, Matrix
+from coalign.arguments import whole_number
+from coalign.demo.flight import Flight
 from coalign.demo.landscape import SIDE, draw_landscape
 from coalign.geometry import as_matrix, zoom_by
 from coalign.io.atomic import replacing
 from coalign.io.pairs import matrix_columns
 from coalign.io.tables import Cell, write_table
 
-__all__ = ["Scene", "scene", "write_pairs"]
+__all__ = ["Flight", "Scene", "scene", "write_pairs"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ def scene(seed: int = 0, *, size: int = 512, rotation: float = 35, scale: float 
     >>> coalign.demo.scene().fixed.shape
     (512, 512, 3)
     """
-    if not (32 <= size <= 8192 and 0.1 <= scale <= 10):
+    if not (32 <= whole_number(size, "the size") <= 8192 and 0.1 <= scale <= 10):
         raise ValueError("a scene's size lies between 32 and 8192, and its scale between 0.1 and 10")
     rng = np.random.default_rng(seed)
     colour, heat = draw_landscape(rng)
@@ -93,7 +95,7 @@ def write_pairs(folder: FilePath, count: int = 6) -> Path:
     Path
         Of `pairs.csv`.
     """
-    folder = Path(folder)
+    folder, count = Path(folder), whole_number(count, "the count")
     folder.mkdir(parents=True, exist_ok=True)
     names = [(f"thermal-{seed}.png", f"photo-{seed}.png") for seed in range(count)]
     for name in ("pairs.csv", "unrelated.csv", *(name for pair in names for name in pair)):

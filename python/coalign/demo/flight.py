@@ -15,6 +15,7 @@ from coalign.demo.landscape import draw_landscape
 from coalign.geometry import map_points
 from coalign.io.atomic import replacing, write_text
 from coalign.io.georeference import Georeference
+from coalign.io.video import require_video
 from coalign.io.writing import write_array
 from coalign.telemetry import Record
 
@@ -92,6 +93,7 @@ class Flight:
 
     def write(self, folder: FilePath, seconds: float = 6, rate: int = 10) -> None:
         """Write `map.tif`, `flight.mp4` and `flight.srt` into a folder that has none of them."""
+        require_video("drawing a video")
         paths = [Path(folder, name) for name in ("map.tif", "flight.mp4", "flight.srt")]
         if taken := [path for path in paths if path.exists()]:
             raise FileExistsError(f"{taken[0]} exists already; choose an empty folder")

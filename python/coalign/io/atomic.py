@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coalign._types import FilePath
@@ -18,6 +19,8 @@ def check_writable(path: FilePath) -> Path:
         raise OSError(f"cannot write {path}: it is not a regular file")
     if not os.access(target.parent, os.W_OK):
         raise PermissionError(f"cannot write {path}: the folder {target.parent} is read-only")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(f"cannot write {path}: the file is read-only")
     return target
 
 
@@ -30,6 +33,9 @@ def replacing(path: FilePath) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            with suppress(OSError):  # some file systems keep no permissions
+                shutil.copymode(target, scratch)
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)

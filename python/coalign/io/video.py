@@ -14,13 +14,20 @@ _CONTAINERS = (
 )
 
 
+def require_video(purpose: str) -> None:
+    """Raise ValueError, with what to install, unless PyAV is there."""
+    try:
+        import av  # noqa: F401
+    except ImportError as error:
+        raise ValueError(f"{purpose} needs an extra: pip install 'coalign[video]'") from error
+
+
 @contextmanager
 def open_video(path: Path) -> Iterator["InputContainer"]:
     """Open a file that has a video stream; FFmpeg's errors become ValueError."""
-    try:
-        import av
-    except ImportError as error:
-        raise ValueError(f"reading {path} needs an extra: pip install 'coalign[video]'") from error
+    require_video(f"reading {path}")
+    import av
+
     if not path.is_file():
         raise FileNotFoundError(f"cannot read {path}: there is no such local file")
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}

@@ -1,12 +1,13 @@
 """Making and saving Matplotlib figures."""
 
 import io
-from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from coalign._types import FilePath
+from coalign.arguments import check_suffix
 from coalign.io.atomic import replacing
+from coalign.plots import FIGURE_SUFFIXES
 
 
 class _NotebookFigure(Figure):
@@ -24,9 +25,10 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def save_figure(figure: Figure, path: FilePath) -> None:
-    """Write a figure atomically, in the format that the suffix names; with none, as PNG."""
+    """Write a figure atomically, in the format that the suffix names."""
+    check_suffix(path, FIGURE_SUFFIXES)
     with replacing(path) as scratch:
-        figure.savefig(scratch, format=Path(path).suffix[1:] or "png")
+        figure.savefig(scratch)
 
 
 def finished(figure: Figure, path: FilePath | None) -> Figure:

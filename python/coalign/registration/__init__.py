@@ -63,7 +63,7 @@ def register(
     ValueError, OSError
         If an image cannot be read, or is empty, flat or wholly masked.
     """
-    parameter_names(transform)  # rejects an unknown name before anything is read
+    parameter_names(str(transform))  # rejects an unknown name before anything is read
     if prior is not None and not isinstance(prior, Prior):
         raise ValueError("a prior must be a coalign.Prior, such as Prior(matrix, shift=40)")
     ensemble = as_ensemble(ensemble)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalign._core import solvers as core
+from coalign.arguments import real_number
 from coalign.solvers.graphs import weighted_graph
 
 
@@ -59,6 +60,7 @@ def max_weight_clique(
     methods = core.Method.__members__
     if method not in methods:
         raise ValueError(f"method must be one of {', '.join(methods)}, not {method!r}")
+    time_limit = None if time_limit is None else real_number(time_limit, "the time limit")
     graph, labels, values = weighted_graph(adjacency, weights)
     if values.dtype.kind == "f":
         rows, optimal = core.max_weight_clique(graph, values, methods[method], time_limit)

@@ -1,18 +1,15 @@
 """An aircraft's positions and camera angles, from the files that it leaves."""
 
-import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from coalign._types import FilePath
 from coalign.io.frames import natural_order
 from coalign.telemetry.record import Record, Telemetry
 
-__all__ = ["Record", "Telemetry", "find_telemetry", "is_photo", "list_photos", "read_telemetry"]
+__all__ = ["Record", "Telemetry", "is_photo", "list_photos", "read_telemetry"]
 
 _PHOTOS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".jp2", ".pgm", ".ppm")
 _TABLES = (".csv", ".tsv", ".txt")
-_LOGS = (".srt", ".gpx", ".csv")
 _LARGEST_LOG = 2**30  # bytes
 
 
@@ -27,8 +24,8 @@ def read_telemetry(path: FilePath) -> Telemetry:
 
     Returns
     -------
-    sequence of Record
-        Its ``skipped`` counts the records that were broken or blank.
+    Telemetry
+        A sequence of `Record`. Its ``skipped`` counts the records that were broken or blank.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -38,10 +35,13 @@ def read_telemetry(path: FilePath) -> Telemetry:
         from coalign.telemetry.photos import read_photo
 
         return Telemetry(map(read_photo, list_photos(path)))
-    if suffix not in (*_LOGS, *_TABLES):
+    if suffix not in (".srt", ".gpx", *_TABLES):
         from coalign.telemetry.embedded import read_embedded
 
-        return read_embedded(path)
+        try:
+            return read_embedded(path)
+        except ValueError as error:
+            raise ValueError(f"{error} (a log that is not a video must end in .srt, .gpx or .csv)") from error
     if path.stat().st_size > _LARGEST_LOG:
         raise ValueError(f"{path} is over {_LARGEST_LOG >> 30} GB, too large for a log")
     from coalign.telemetry import gpx, srt, table
@@ -60,22 +60,3 @@ def list_photos(path: Path) -> list[Path]:
         return [path]
     photos = [file for file in path.iterdir() if is_photo(file) and file.is_file() and file.name[0] != "."]
     return sorted(sorted(photos), key=natural_order)
-
-
-def find_telemetry(source: Path) -> list[Path]:
-    """List the logs that may belong to a video or a folder of photos, the likeliest first.
-
-    They have its name and lie beside it, or are ``telemetry.*`` or the only GPX file inside the folder.
-    """
-    source = Path(os.path.abspath(source))  # noqa: PTH100 - a link keeps its own name
-    found = _logs_named(source.name if source.is_dir() else source.stem, source.parent.iterdir())
-    if source.is_dir():
-        inside = list(source.iterdir())
-        tracks = [file for file in inside if file.suffix.lower() == ".gpx"]
-        found += _logs_named("telemetry", inside) + (tracks if len(tracks) == 1 else [])
-    return found
-
-
-def _logs_named(stem: str, files: Iterable[Path]) -> list[Path]:
-    by_name = {file.name.lower(): file for file in files}
-    return [by_name[name] for suffix in _LOGS if (name := stem.lower() + suffix) in by_name]

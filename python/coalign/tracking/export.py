@@ -1,6 +1,8 @@
 """A track as CSV, GeoJSON, GPX or a picture."""
 
 import json
+import os
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -10,13 +12,15 @@ from xml.etree import ElementTree
 import numpy as np
 
 from coalign._types import FilePath, Floats
+from coalign.arguments import check_suffix
 from coalign.io.atomic import check_writable, protect_inputs, replacing, write_text
 from coalign.io.pairs import matrix_columns
 from coalign.io.tables import Cell, appending, write_table
+from coalign.plots import FIGURE_SUFFIXES
 from coalign.tracking.fix import Fix
 
 HEADINGS = ("frame", "time", "latitude", "longitude", "error_m", "status", *matrix_columns("h"))
-PICTURES = (".png", ".jpg", ".pdf", ".svg")
+_CREATOR = "coalign"
 _DECIMALS = 8  # of a degree: a millimetre
 _SPACING = 0.45  # seconds between the frames of a video that are drawn
 
@@ -32,8 +36,19 @@ def save_track(fixes: Iterable[Fix], *paths: FilePath) -> None:
         ``.png``, ``.jpg``, ``.pdf`` and ``.svg`` a plot on the map; of a video, these show two frames
         a second.
     """
+    if not paths or isinstance(fixes, str | os.PathLike):
+        raise ValueError('give the fixes and then one or more files: save_track(fixes, "track.csv")')
     with writing_track(paths) as write:
         consume(fixes, write)
+
+
+def is_saved_track(path: Path) -> bool:
+    """Tell whether `save_track` wrote this CSV or GPX file."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = file.read(512)
+    return tuple(re.findall(r"\w+", head.partition("\n")[0])[: len(HEADINGS)]) == HEADINGS or (
+        f'creator="{_CREATOR}"' in head
+    )
 
 
 def consume(fixes: Iterable[Fix], take: Callable[[Fix], None]) -> None:
@@ -54,8 +69,7 @@ def writing_track(paths: Sequence[FilePath]) -> Iterator[Callable[[Fix], None]]:
     protect_inputs(paths, [])
     files = [Path(path) for path in paths]
     for file in files:
-        if file.suffix.lower() not in (".csv", *_WRITERS):
-            raise ValueError(f"cannot write {file}: a track is saved as .csv, {', '.join(_WRITERS)}")
+        check_suffix(file, (".csv", *_WRITERS))
         check_writable(file)
     whole = [file for file in files if file.suffix.lower() in _WRITERS]
     appenders: list[Callable[[Sequence[Cell]], None]] = []
@@ -63,7 +77,7 @@ def writing_track(paths: Sequence[FilePath]) -> Iterator[Callable[[Fix], None]]:
 
     def write(fix: Fix) -> None:
         if not drawn:
-            protect_inputs(files, fix.map.files)
+            protect_inputs(files, fix.inputs)
             for table in set(files) - set(whole):
                 write_table(table, HEADINGS, [])
                 appenders.append(opened.enter_context(appending(table)))
@@ -139,7 +153,7 @@ def _write_gpx(fixes: Sequence[Fix], path: Path) -> None:
         return add(parent, tag, lat=f"{latitude:.{_DECIMALS}f}", lon=f"{longitude:.{_DECIMALS}f}")
 
     root = ElementTree.Element(
-        "gpx", version="1.1", creator="coalign", xmlns="http://www.topografix.com/GPX/1/1"
+        "gpx", version="1.1", creator=_CREATOR, xmlns="http://www.topografix.com/GPX/1/1"
     )
     track = ElementTree.Element("trk")
     for leg in _legs(fixes):
@@ -166,4 +180,4 @@ def _write_plot(fixes: Sequence[Fix], path: Path) -> None:
 
 
 _WRITERS = {".geojson": _write_geojson, ".json": _write_geojson, ".gpx": _write_gpx}
-_WRITERS |= dict.fromkeys(PICTURES, _write_plot)
+_WRITERS |= dict.fromkeys(FIGURE_SUFFIXES, _write_plot)

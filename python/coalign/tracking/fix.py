@@ -1,6 +1,7 @@
 """Where one frame lies."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -55,6 +56,8 @@ class Fix:
     telemetry: Record | None = field(repr=False)
     georeference: Georeference = field(repr=False)
     map: Image = field(repr=False)
+    inputs: Sequence[FilePath] = field(repr=False)
+    """The files that the flight was read from, which saving it must not replace."""
 
     def to_latlon(self, pixels: ArrayLike) -> Floats:
         """Give the (latitude, longitude) of (x, y) pixels of the frame, of shape (..., 2).

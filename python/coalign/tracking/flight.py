@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from coalign._types import FilePath
 from coalign.io.images import AnyImage
-from coalign.telemetry import Record, Telemetry, find_telemetry, is_photo, list_photos, read_telemetry
+from coalign.telemetry import Record, Telemetry, is_photo, list_photos, read_telemetry
 from coalign.telemetry.photos import read_photo
 from coalign.telemetry.record import seconds_between
 from coalign.tracking.frames import BLANK, Frame, load_frame
 from coalign.tracking.ground import Ground
+from coalign.tracking.logs import find_telemetry
 from coalign.tracking.timeline import Timeline
 from coalign.tracking.video import Video
 
@@ -106,6 +107,12 @@ def open_flight(source: FilePath, telemetry: TelemetrySource, ground: Ground) ->
     return (PhotoFlight if path.is_dir() or is_photo(path) else VideoFlight)(path, telemetry, ground)
 
 
+def files_of(source: Path, telemetry: TelemetrySource) -> list[FilePath]:
+    """List a flight's video or photos and its logs, whether or not those are used."""
+    given = [telemetry] if isinstance(telemetry, str | os.PathLike) else []
+    return [*list_photos(source), *find_telemetry(source), *given]
+
+
 def pictures(source: Path, frames: Collection[str | int]) -> Iterable[tuple[str | int, AnyImage]]:
     """Give these frames of a flight as they were taken."""
     if source.is_dir() or is_photo(source):
@@ -118,7 +125,10 @@ def _load(telemetry: TelemetrySource, candidates: list[Path]) -> Sequence[Record
     if telemetry is False:
         return []
     if telemetry is not None and not isinstance(telemetry, str | os.PathLike):
-        return telemetry
+        given = list(telemetry) if isinstance(telemetry, Iterable) else [telemetry]
+        if not all(isinstance(record, Record) for record in given):
+            raise ValueError("telemetry is a file, a list of coalign.Record, None to look for it, or False")
+        return telemetry if isinstance(telemetry, Telemetry) else given
     for path in candidates if telemetry is None else [Path(telemetry)]:
         try:
             records = read_telemetry(path)

@@ -1,15 +1,20 @@
 """Choosing the frames that are matched to the map."""
 
+import os
+
+from coalign._types import FilePath
+from coalign.arguments import thread_count
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.io.images import AnyImage
 from coalign.telemetry.record import Record
+from coalign.tracking.fix import Fix
 from coalign.tracking.frames import Frame
 from coalign.tracking.ground import Ground
 from coalign.tracking.matching import MapMatcher
 from coalign.tracking.model import Reading
 from coalign.tracking.motion import Flow
 from coalign.tracking.navigator import Keyframe, Navigator
-from coalign.tracking.placing import Anchor, Sighting
+from coalign.tracking.placing import Anchor, Sighting, place
 
 _KEY_SECONDS = 0.5  # between the frames of a video that are matched to the map
 _KEY_MOVEMENT = 0.4  # half widths of the frame, after which the next comes sooner
@@ -20,11 +25,13 @@ class Follower:
     """Picks keyframes for the navigator, and links the other frames to them."""
 
     def __init__(self, map: AnyImage, ensemble: AnyEnsemble, threads: int | None) -> None:
-        if threads is not None and threads < 1:
-            raise ValueError(f"threads must be 1 or more, not {threads}")
+        thread_count(threads)
         chosen = as_ensemble(ensemble)
         self.ground = Ground(map)
         self.navigator = Navigator(MapMatcher(self.ground, chosen, threads))
+        self.inputs: list[FilePath] = [*self.ground.map.files]
+        if isinstance(ensemble, str | os.PathLike):
+            self.inputs.append(ensemble)
         self.key: Keyframe
         self.anchor: Anchor
         self._flow: Flow | None = None
@@ -50,3 +57,7 @@ class Follower:
         self.anchor = Anchor(Sighting(name, time, frame.geometry, record, None, self.key.link), estimate)
         self._flow = Flow(frame)
         return self.anchor.sighting
+
+    def fix_of(self, sighting: Sighting, anchor: Anchor, following: Anchor | None = None) -> Fix:
+        """Place a frame by the keyframe before it and, if that is known, the one after."""
+        return place(sighting, anchor, following, self.ground, self.inputs)

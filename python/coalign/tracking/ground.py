@@ -31,7 +31,7 @@ class Ground:
             if georeference is None or georeference.crs is None:
                 lack = "georeferencing" if georeference is None else "coordinate system (CRS)"
                 raise ValueError(
-                    f"the map must be georeferenced, but {self.reader.raster.name} has no {lack}"
+                    f"{self.reader.raster.name} has no {lack}; a flight needs a map such as a GeoTIFF"
                 )
             self.georeference = georeference
             self.window = self.reader.grid.window

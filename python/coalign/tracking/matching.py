@@ -8,6 +8,7 @@ import numpy as np
 
 from coalign._core.refine import covariance_at, refine
 from coalign._types import Floats, Grey, Matrix
+from coalign.arguments import thread_count
 from coalign.ensemble import Ensemble
 from coalign.geometry import Prior, map_points, zoom_by
 from coalign.pipeline import align
@@ -125,7 +126,7 @@ class MapMatcher:
             return None
         # An affine search is the surer; the perspective that is left over then tells the tilt.
         for transform in ("projective", "affine"):
-            fit = refine(flat, fixed, found.matrix, transform, self.threads or 0)
+            fit = refine(flat, fixed, found.matrix, transform, thread_count(self.threads))
             if fit.error * resolution < _LOOSEST * side:
                 break
         else:

@@ -1,11 +1,12 @@
 """From the estimates at keyframes to a fix for every frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from coalign._types import Floats, Matrix
+from coalign._types import FilePath, Floats, Matrix
 from coalign.telemetry.record import Record
 from coalign.tracking import camera
 from coalign.tracking.camera import VELOCITY, Spread
@@ -59,7 +60,9 @@ class Anchor:
         return not self.has_place or radius_95(*self.deviations) > self.width
 
 
-def place(sighting: Sighting, anchor: Anchor, following: Anchor | None, ground: Ground) -> Fix:
+def place(
+    sighting: Sighting, anchor: Anchor, following: Anchor | None, ground: Ground, inputs: Sequence[FilePath]
+) -> Fix:
     """Give the fix of a frame, from the keyframe before it and, if that is known, the one after."""
     matrix, deviations = anchor.matrix, anchor.deviations
     if sighting.since_key is not None:
@@ -85,6 +88,7 @@ def place(sighting: Sighting, anchor: Anchor, following: Anchor | None, ground: 
         sighting.record,
         ground.georeference,
         ground.map,
+        inputs,
     )
 
 

@@ -10,7 +10,7 @@ from coalign.tracking.fix import Fix
 from coalign.tracking.follower import Follower
 from coalign.tracking.kalman import Belief, Step
 from coalign.tracking.navigator import Keyframe
-from coalign.tracking.placing import Anchor, Sighting, place
+from coalign.tracking.placing import Anchor, Sighting
 
 _LAG = 60  # keyframes: each is smoothed by at least this many later ones, and held for twice as many at most
 
@@ -51,7 +51,7 @@ class Smoother:
         ):
             sightings = self._legs[0].sightings
             while sightings:
-                fix = place(sightings[0], anchor, following, self._follower.ground)
+                fix = self._follower.fix_of(sightings[0], anchor, following)
                 del sightings[0]
                 yield fix
             self._legs.popleft()

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
+from pathlib import Path
 
 from coalign._types import FilePath
 from coalign.ensemble import AnyEnsemble
@@ -9,9 +10,8 @@ from coalign.executors import progress_bar
 from coalign.io.images import AnyImage
 from coalign.tracking.camera import POSITION
 from coalign.tracking.fix import Fix
-from coalign.tracking.flight import PhotoFlight, TelemetrySource, VideoFlight, open_flight
+from coalign.tracking.flight import PhotoFlight, TelemetrySource, VideoFlight, files_of, open_flight
 from coalign.tracking.follower import Follower
-from coalign.tracking.placing import place
 from coalign.tracking.smoother import Smoother
 
 
@@ -23,7 +23,7 @@ def track(
     smooth: bool = True,
     ensemble: AnyEnsemble = None,
     threads: int | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Generator[Fix, None, None]:
     """Place every frame of a flight on a map.
 
@@ -51,6 +51,7 @@ def track(
     follower = Follower(map, ensemble, threads)
     try:
         flight = open_flight(source, telemetry, follower.ground)
+        follower.inputs += files_of(Path(source), telemetry)
     except BaseException:
         follower.ground.reader.close()
         raise
@@ -71,7 +72,7 @@ def _fixes(
                     smoother.add(sighting)
                     yield from smoother.release()
                 else:
-                    yield place(sighting, anchor, None, follower.ground)
+                    yield follower.fix_of(sighting, anchor)
                 on_map = sighting is anchor.sighting and anchor.estimate.matched and shot.time is not None
                 if on_map and flight.timeline.resynchronise(shot.time or 0, anchor.state[POSITION]):
                     follower.navigator.model.trusted.clear()

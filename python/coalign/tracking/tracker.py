@@ -9,7 +9,6 @@ from coalign.telemetry.record import Record
 from coalign.tracking.fix import Fix
 from coalign.tracking.follower import Follower
 from coalign.tracking.frames import load_frame
-from coalign.tracking.placing import place
 
 
 class Tracker:
@@ -42,9 +41,11 @@ class Tracker:
         """
         if time is not None and not math.isfinite(time):
             raise ValueError(f"a frame's time must be a finite number of seconds, not {time}")
+        if not isinstance(telemetry, Record | None):
+            raise ValueError(f"a frame's telemetry is a coalign.Record, not a {type(telemetry).__name__}")
         sighting = self._follower.follow(load_frame(image), self._count, time, telemetry, still=False)
         self._count += 1
-        return place(sighting, self._follower.anchor, None, self._follower.ground)
+        return self._follower.fix_of(sighting, self._follower.anchor)
 
     def close(self) -> None:
         """Release the map."""

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coalign.arguments import thread_count
 from coalign.io.video import open_video, start_of
 from coalign.telemetry.record import clock_or_none
 from coalign.tracking.frames import Frame, Geometry, reduced
 
 if TYPE_CHECKING:
     from av import VideoFrame
+
+
+_MOST_THREADS = 16  # FFmpeg advises against more
 
 
 class Video:
@@ -61,7 +65,7 @@ class Video:
 
             stream, start = container.streams.video[0], start_of(container)
             stream.codec_context.thread_type = "AUTO"
-            stream.codec_context.thread_count = threads or 0
+            stream.codec_context.thread_count = min(thread_count(threads), _MOST_THREADS)
             time, damaged = -1 / self.rate, 0
             for packet in container.demux(stream):
                 try:
