@@ -1,6 +1,7 @@
 import tracemalloc
 
 import coalign
+import cv2
 import numpy as np
 import pytest
 import rasterio
@@ -40,6 +41,25 @@ def test_what_patches_disagree_by_is_misfit():
     result = coalign.register(seen_through(SCENE, pose(0.1), SCENE.shape), SCENE, transform="translation")
     assert 1 < result.misfit <= result.error < 4  # the turn moves points by 2 px about their mean
     assert np.sqrt(np.trace(result.covariance_at((0, 0)))) > 1
+
+
+@pytest.mark.parametrize("kind", ["ripples", "swell", "a part that moved"])
+def test_the_error_covers_a_scene_that_no_matrix_fits(kind):
+    y, x = np.indices(SCENE.shape, dtype=np.float32)
+    ripples = cv2.resize(np.random.default_rng(0).normal(0, 1, (70, 70)), SCENE.shape)
+    bends = {"ripples": ripples, "swell": 2 * np.sin(y / 110), "a part that moved": 4 * (x < 420)}
+    bend = np.float32(bends[kind])
+    result = coalign.register(abs(cv2.remap(SCENE, x + bend, y, cv2.INTER_LINEAR) - 128), SCENE)
+    points = np.dstack([x, y])[20::41, 20::41]
+    misses = result.map_points(points) - points - bend[20::41, 20::41, None] * [1, 0]
+    truly = np.sqrt(np.mean(np.sum(misses**2, axis=2)))
+    assert 0.5 * truly < result.misfit <= result.error < 2 * truly
+
+
+def test_many_patches_do_not_average_away_what_sensors_share():
+    folded = abs(SCENE - 128)
+    one_patch = coalign.register(folded[:256, :256], SCENE[:256, :256])
+    assert coalign.register(folded, SCENE).error > 0.7 * one_patch.error
 
 
 def test_a_small_crop_in_either_order():

@@ -68,7 +68,9 @@ def sharpen(
                 partial(_match, found, moving, fixed, shrinks=shrinks, request=local, reach=reach), patches
             )
             better = _fit(found, matches, wider, finer) if matches else None
-            if better is not None and better.error < max(_error_over(found, wider), cell / 2):
+            # The misfit is the scene's, so finding more of it does not make a fit worse.
+            bar = max(_error_over(found, wider), cell / 2)
+            if better is not None and better.error < np.hypot(bar, better.misfit):
                 break
         else:
             return replace(found, error=max(found.error, _error_over(found, overlap)))
@@ -88,9 +90,15 @@ def _patches(overview: View, region: Window, shrink: int) -> list[Window]:
 def _match_patches(
     match: Callable[[Window], Alignment | None], patches: list[Window]
 ) -> list[tuple[Window, Alignment]]:
-    """Match every patch, or give none if too few match."""
-    matches = [(patch, found) for patch in patches if (found := match(patch)) is not None]
-    return matches if len(matches) >= max(_FEWEST_PATCHES, len(patches) / 3) else []
+    """Match every patch, or give none as soon as too few can match."""
+    needed = max(_FEWEST_PATCHES, len(patches) / 3)
+    matches = []
+    for done, patch in enumerate(patches, 1):
+        if (found := match(patch)) is not None:
+            matches.append((patch, found))
+        if len(matches) + len(patches) - done < needed:
+            return []
+    return matches
 
 
 def _match(
@@ -119,12 +127,13 @@ def _match(
 
 
 def _fit(start: Alignment, matches: list[tuple[Window, Alignment]], region: Window, cell: float) -> Alignment:
-    """Fit the family to the patches. What they disagree by, beyond their own covariance, is misfit."""
+    """Fit the family to the patches."""
     # Four points a patch carry its turn and scale, which a single row of patches needs.
     points = np.array([(patch.centre + patch.corners) / 2 for patch, _ in matches])
     targets = np.array([map_points(match.matrix, at) for at, (_, match) in zip(points, matches, strict=True)])
     noise = np.array([match.covariance_at(at) for at, (_, match) in zip(points, matches, strict=True)])
-    own_variance = np.median(np.trace(noise, axis1=2, axis2=3)) / 2
+    declared = np.trace(noise, axis1=2, axis2=3).mean(axis=1)
+    own_variance = np.median(declared) / 2
     matrix, excess = start.matrix, cell**2
     kept = np.ones(len(matches), bool)
     for _ in range(6):
@@ -140,9 +149,25 @@ def _fit(start: Alignment, matches: list[tuple[Window, Alignment]], region: Wind
         kept = squares <= _OUTLIER**2 * np.median(squares)
         excess = max(squares[kept].mean() / 2 - own_variance, 0)
     shifts = parameters_for(np.tile(np.eye(2), (len(slopes) // 2, 1)), slopes)
-    covariance: Floats = solver @ solver.T + excess * shifts @ shifts.T
-    fitted = replace(start, matrix=matrix, covariance=covariance, misfit=float(np.sqrt(2 * excess)))
+    misfit, shared = _unaveraged(squares, declared, np.square([match.misfit for _, match in matches]), kept)
+    covariance: Floats = solver @ solver.T + (misfit + shared) / 2 * shifts @ shifts.T
+    fitted = replace(start, matrix=matrix, covariance=covariance, misfit=float(np.sqrt(misfit)))
     return replace(fitted, error=_error_over(fitted, region))
+
+
+def _unaveraged(missed: Floats, declared: Floats, bent: Floats, kept: np.ndarray) -> tuple[float, float]:
+    """Give the misfit, and the error that all patches share: more patches reduce neither.
+
+    All are squared distances. Each patch has `missed` the fit, and `declared` an error, of which `bent` is
+    the misfit within it.
+    """
+    noise = np.maximum(declared - bent, 0)
+    # What patches declare and do not show among themselves, such as an offset between sensors, is shared.
+    surplus = missed[kept].mean() - np.median(noise[kept])
+    misfit = bent[kept].mean() + max(surplus, 0)
+    if len(strays := (missed - noise)[~kept]) > 1:  # one may be a false match; several are a part that moved
+        misfit += max(np.median(strays), 0) * len(strays) / len(missed)
+    return float(misfit), float(max(-surplus, 0))
 
 
 def _error_over(found: Alignment, region: Window) -> float:
