@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 import pytest
 import rasterio
+import SimpleITK
 import tifffile
 from coalign import Image
 from coalign.geometry import Window
 from coalign.io.images import load_grey, open_grey, open_raster
-from drawn import north_up, texture, write_raster
+from drawn import known_result, north_up, texture, write_raster
 from PIL import Image as Pillow
 
 GREY = texture(60, 80).astype(np.uint8)
@@ -75,6 +76,49 @@ def test_exif_orientation_is_applied_as_opencv_does(tmp_path, orientation):
     np.testing.assert_allclose(upright, cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), atol=1)
     x, y, _ = (grid_of(path).physical @ [7, 3, 1]).astype(int)
     assert upright[3, 7] == np.asarray(Pillow.open(path))[y, x]
+
+
+def write_turned(path, pixels, orientation, **options):
+    tifffile.imwrite(path, pixels, extratags=[(274, "H", 1, orientation, True)], **options)
+    return path
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_tiff_orientation_is_applied_as_pillow_does(tmp_path, orientation):
+    plain = write_turned(tmp_path / "plain.tif", GREY, orientation, compression="zlib")
+    upright = np.asarray(Pillow.open(plain))
+    window = Window(3, 5, 12, 8)
+    for options in ({}, {"byteorder": ">"}, {"bigtiff": True}, {"bigtiff": True, "byteorder": ">"}):
+        with open_grey(write_turned(tmp_path / "turned.tif", GREY, orientation, **options)) as reader:
+            np.testing.assert_array_equal(reader.read(), upright)
+            np.testing.assert_array_equal(reader.read(window), upright[window.slices])
+    x, y, _ = grid_of(plain).physical @ [7, 3, 1]
+    itk = SimpleITK.ReadImage(str(plain))
+    assert upright[3, 7] == np.ravel(itk[itk.TransformPhysicalPointToIndex((x, y))])[0]
+
+
+def test_a_turned_tiff_is_written_upright(tmp_path):
+    path = write_turned(tmp_path / "turned.tif", GREY, 6)
+    known_result(np.eye(3), path, path).write(tmp_path / "out.tif")
+    np.testing.assert_array_equal(load_grey(tmp_path / "out.tif"), np.rot90(GREY, -1))
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "out.tif"), np.rot90(GREY, -1))
+
+
+def test_maps_and_micrographs_are_taken_as_stored(tmp_path):
+    (tmp_path / "map.tfw").write_text("10\n0\n0\n-10\n500000\n4000000\n")
+    for name, options in (("map.tif", {}), ("ij.tif", {"imagej": True}), ("ome.tif", {"ome": True})):
+        np.testing.assert_array_equal(load_grey(write_turned(tmp_path / name, GREY, 6, **options)), GREY)
+
+
+def test_a_deep_colour_png_is_turned_too(tmp_path):
+    deep = 257 * GREY.astype(np.uint16)
+    exif = Pillow.Exif()
+    exif[274] = 6
+    chunk = b"eXIf" + exif.tobytes().removeprefix(b"Exif\0\0")
+    framed = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    png = cv2.imencode(".png", np.dstack([deep] * 3))[1].tobytes()
+    (tmp_path / "deep.png").write_bytes(png[:33] + framed + png[33:])
+    np.testing.assert_array_equal(load_grey(tmp_path / "deep.png"), np.rot90(deep, -1))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".gif", ".bmp"])

@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from coalign.io.grey import GreyReader
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import load_numpy, open_array
 from coalign.io.rasters.base import Raster
+
+if TYPE_CHECKING:
+    from coalign.io.rasters.gdal import GdalRaster
 
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".bmp", ".webp", ".gif", ".pgm", ".ppm"),
@@ -155,18 +158,26 @@ def _open_file(path: Path, image: Image, colour: bool) -> Raster:
 
         return (medical.open_dicom if is_dicom else medical.open_nifti)(path, image.page)
     plugin = next((name for magic, name in _PILLOW_PLUGINS.items() if head.startswith(magic)), None)
-    # Pillow would cut a PNG to 8 bits if it has 16 in each of several channels.
-    deep_colour = plugin == "Png" and head[24:26] in (b"\x10\x02", b"\x10\x04", b"\x10\x06")
-    if not plugin or deep_colour or _has_georeferencing_beside(path):
-        from coalign.io.rasters.gdal import GdalRaster
+    if not plugin:
+        return _open_with_gdal(path, image.page).upright()
+    from coalign.io.rasters.pictures import open_picture, png_orientation
 
-        raster = GdalRaster(path, image.page)
-        if not plugin or deep_colour or raster.grid.georeference:
+    # Pillow would cut a PNG to 8 bits if it has 16 in each of several channels.
+    if plugin == "Png" and head[24:26] in (b"\x10\x02", b"\x10\x04", b"\x10\x06"):
+        orientation = png_orientation(path)
+        return _open_with_gdal(path, image.page).upright(orientation)
+    if _has_georeferencing_beside(path):
+        raster = _open_with_gdal(path, image.page)
+        if raster.grid.georeference:
             return raster
         raster.close()
-    from coalign.io.rasters.pictures import open_picture
-
     return open_picture(path, plugin, image.page, colour)
+
+
+def _open_with_gdal(path: Path, page: int | None) -> "GdalRaster":
+    from coalign.io.rasters.gdal import GdalRaster
+
+    return GdalRaster(path, page)
 
 
 def _has_georeferencing_beside(path: Path) -> bool:

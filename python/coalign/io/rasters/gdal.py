@@ -25,7 +25,8 @@ from coalign.io.rasters.base import (
     Valid,
     choose_page,
 )
-from coalign.io.rasters.tiff_pages import describes_layout, read_layout
+from coalign.io.rasters.tiff_pages import describes_layout, is_microscopy, read_layout, read_orientation
+from coalign.io.rasters.upright import TURNED, Upright
 
 _MOST_BANDS = 4096
 _MILLIMETRES_A_RESOLUTION_UNIT = {"2": 25.4, "3": 10.0}
@@ -62,7 +63,19 @@ class GdalRaster(Raster):
             self._block_height, self._block_width = first.block_shapes[0]
             self.in_rows = self._block_width >= first.width
             self.overviews = first.overviews(1)
+            self._orientation = 1
+            if first.driver == "GTiff" and not is_microscopy(description):
+                offset = first.get_tag_item("IFD_OFFSET", "TIFF", bidx=1)
+                self._orientation = read_orientation(path, int(offset))
             self._opened = opened.pop_all()
+
+    def upright(self, orientation: int | None = None) -> Raster:
+        """Turn by this EXIF orientation, or else a TIFF's own. Georeferencing is of the pixels as stored."""
+        orientation = orientation or self._orientation
+        if orientation not in TURNED or self.grid.georeference:
+            return self
+        # Of a TIFF's orientation, ITK applies the flips and not the exchange of the axes.
+        return Upright(self, orientation, itk_orientation=(self._orientation - 1) % 4 + 1)
 
     def is_blank(self, window: Window) -> bool:
         first = self._datasets[0]

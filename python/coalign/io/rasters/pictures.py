@@ -8,25 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from coalign.geometry import as_matrix
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import ArrayRaster
 from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, choose_page, decoding
+from coalign.io.rasters.upright import TURNED, upright_to_stored
 
 # No sound file packs more into a byte: deflate gains 1032 times at most, and JPEG spends a bit a block.
 _MOST_PIXELS_A_BYTE = {"Png": 8 * 1032, "Jpeg": 1024, "Bmp": 1024}
 _EXACT_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
 _MILLIMETRES_AN_INCH = 25.4
-# By EXIF orientation. ITK ignores the tag, so its points are those of the stored pixels.
-_UPRIGHT_TO_STORED = {
-    2: ((-1, 0), (0, 1)),
-    3: ((-1, 0), (0, -1)),
-    4: ((1, 0), (0, -1)),
-    5: ((0, 1), (1, 0)),
-    6: ((0, 1), (-1, 0)),
-    7: ((0, -1), (-1, 0)),
-    8: ((0, -1), (1, 0)),
-}
 
 _limit_lock = Lock()
 
@@ -40,6 +30,12 @@ def open_picture(path: Path, plugin: str, page: int | None, colour: bool) -> Arr
         if not colour:
             picture.draft("L", None)
         return _decode(path, picture, pages)
+
+
+def png_orientation(path: Path) -> int | None:
+    """Read the EXIF orientation that comes before a PNG's pixels, without decoding them."""
+    with decoding(path), _read_header(path, "Png") as picture:
+        return Image.Image.getexif(picture).get(ExifTags.Base.Orientation)
 
 
 def _read_header(path: Path, plugin: str) -> Image.Image:
@@ -67,9 +63,9 @@ def _decode(path: Path, picture: Image.Image, pages: int) -> ArrayRaster:
     physical = np.eye(3)
     if picture.info.get("jfif_unit") in (1, 2) and min(picture.info.get("dpi", (0,))) > 0:
         physical[[0, 1], [0, 1]] = _MILLIMETRES_AN_INCH / np.array(picture.info["dpi"], dtype=float)
-    if turn := _UPRIGHT_TO_STORED.get(picture.getexif().get(ExifTags.Base.Orientation, 1)):
-        corner = (np.array(picture.size) - 1) * (np.sum(turn, axis=1) < 0)
-        physical = physical @ as_matrix(np.column_stack([turn, corner]))
+    if (orientation := picture.getexif().get(ExifTags.Base.Orientation)) in TURNED:
+        # ITK ignores the tag, so its points are those of the stored pixels.
+        physical = physical @ upright_to_stored(orientation, *picture.size)
         ImageOps.exif_transpose(picture, in_place=True)
     kept = {key: picture.info[key] for key in ("exif", "icc_profile", "dpi", "xmp") if picture.info.get(key)}
     meaning: dict[str, Any] = {"metadata": {"picture": kept}}

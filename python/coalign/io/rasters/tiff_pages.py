@@ -1,13 +1,17 @@
-"""What OME-TIFF and ImageJ say, in a TIFF's description, of its pages and its pixels."""
+"""What a TIFF says of its pages and pixels, and GDAL leaves unread: OME's and ImageJ's layout, and a turn."""
 
 import re
+import struct
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coalign.io.grid import Grid
 
+_ORIENTATION_TAG = 274
+_BIGTIFF = 43
 _MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "nm": 1e-6} | dict.fromkeys(
     ("\u00b5m", "\u03bcm", "um", "micron", "microns", "\\u00B5m", "&#181;m"), 1e-3
 )
@@ -53,9 +57,27 @@ def read_layout(description: str, directories: int, samples: int, resolution: tu
     return Layout(np.moveaxis(indices, slowest_first.index("C"), -1).reshape(-1, sizes["C"]), pixel_size)
 
 
+def read_orientation(path: Path, directory_offset: int) -> int:
+    """Read the orientation tag of a directory that GDAL has opened; 1 if it has none."""
+    with path.open("rb") as file:
+        order = "<" if file.read(2) == b"II" else ">"
+        (version,) = struct.unpack(f"{order}H", file.read(2))
+        # An entry is a tag, a type, a count and a value, which for this tag is one short.
+        formats = ("Q", "H10xH6x") if version == _BIGTIFF else ("H", "H6xH2x")
+        count, entry = (struct.Struct(order + layout) for layout in formats)
+        file.seek(directory_offset)
+        entries = file.read(count.unpack(file.read(count.size))[0] * entry.size)
+    return int(dict(entry.iter_unpack(entries)).get(_ORIENTATION_TAG, 1))
+
+
+def is_microscopy(description: str) -> bool:
+    """Tell whether a description is OME's or ImageJ's."""
+    return description.startswith("ImageJ=") or "<OME" in description
+
+
 def describes_layout(description: str) -> bool:
     """Tell whether a description gives sizes, and so would be false of a resampled copy."""
-    return description.startswith(("ImageJ=", '{"shape"')) or "<OME" in description
+    return is_microscopy(description) or description.startswith('{"shape"')
 
 
 def describe_ome(grid: Grid, pages: int, samples: int, dtype: str) -> str:
