@@ -102,7 +102,8 @@ TEST(fourier_correlation_is_the_direct_one_at_every_length) {
     const int room = (width + 1) * (height + 1) * 4 * lanes;
     Image planes(room, 1), spectrum(room, 1), spectra(room, 1), scratch(room, 1);
     std::copy_n(scene.data(), scene.size(), planes.data());
-    COALIGN_KERNEL(transform_scene)(planes.data(), {width, height}, spectrum.data());
+    COALIGN_KERNEL(transform_scene)(planes.data(), planes.data() + width * height, {width, height},
+                                    spectrum.data());
     COALIGN_KERNEL(transform_patterns)(patterns.data(), kRadius, {width, height}, spectra.data());
     const Image weights(height - 5, 4, 2);
     Image peaks(2 * lanes, 4), rows(2 * lanes, 4), energy(2 * lanes, 1);

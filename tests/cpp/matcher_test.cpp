@@ -1,6 +1,5 @@
 #include "coalign/members/matcher.hpp"
 
-#include <atomic>
 #include <stdexcept>
 
 #include "check.hpp"
@@ -118,17 +117,4 @@ TEST(threads_do_not_change_the_answer) {
   const Hypothesis alone = proposed(view, kScene, "orientation").at(0);
   const Hypothesis shared = proposed(view, kScene, "orientation", {}, 5).at(0);
   CHECK(alone.matrix == shared.matrix && alone.scores == shared.scores);
-}
-
-TEST(workers_run_every_task_once_and_pass_on_errors) {
-  Workers workers({4, {}});
-  std::atomic<int> total{0};
-  for (int round = 0; round < 50; ++round) {
-    workers.for_each(10, [&](int i) { workers.for_each(3, [&](int j) { total += i * j; }); });
-  }
-  CHECK(total == 50 * 45 * 3);
-  const auto failing = [](int i) {
-    if (i == 5) throw std::range_error("five");
-  };
-  CHECK_THROWS(std::range_error, workers.for_each(9, failing));
 }

@@ -1,20 +1,16 @@
 #include "coalign/geometry/fit.hpp"
 
 #include <Eigen/Cholesky>
-#include <array>
 #include <cmath>
 #include <numeric>
+
+#include "geometry/box.hpp"
 
 namespace coalign {
 namespace {
 
 Point mean_of(const std::vector<Point>& points) {
   return std::accumulate(points.begin(), points.end(), Point(0, 0)) / static_cast<double>(points.size());
-}
-
-std::array<Point, 4> corners_of(Size size) {
-  const Point last = 2 * size.centre();
-  return {Point(0, 0), Point(last.x(), 0), Point(0, last.y()), last};
 }
 
 /// An affine (6) or projective (8) map between points about the origin.
@@ -68,7 +64,7 @@ Matrix3 nearest_in_family(const Matrix3& matrix, Size moving, Transform transfor
   if (transform == Transform::projective) return matrix;
   std::vector<Point> from;
   std::vector<Point> to;
-  for (const Point& corner : corners_of(moving)) {
+  for (const Point& corner : Box::of(moving).corners()) {
     from.emplace_back(moving.centre() + 0.6 * (corner - moving.centre()));  // Gauss's points, nearly.
     to.push_back(map_point(matrix, from.back()));
   }
@@ -77,7 +73,7 @@ Matrix3 nearest_in_family(const Matrix3& matrix, Size moving, Transform transfor
 
 double corner_distance(const Matrix3& a, const Matrix3& b, Size moving) {
   double total = 0;
-  for (const Point& corner : corners_of(moving))
+  for (const Point& corner : Box::of(moving).corners())
     total += (map_point(a, corner) - map_point(b, corner)).norm();
   return total / 4;
 }

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "coalign/image/field.hpp"
 #include "coalign/image/filters.hpp"
-#include "coalign/members/field.hpp"
 #include "gibbs/equalise.hpp"
 #include "gibbs/morphology.hpp"
 #include "gibbs/pixels.hpp"

@@ -10,7 +10,7 @@
 namespace coalign {
 
 Image blur(ImageView image, double sigma) {
-  if (!(sigma > 0) || image.width == 0) return Image(image);
+  if (!(sigma > 0) || image.width == 0 || image.height == 0) return Image(image);
   const int radius = std::max(1, static_cast<int>(2.5 * sigma));
   std::vector<float> taps(radius + 1);
   float total = -1;
@@ -19,9 +19,10 @@ Image blur(ImageView image, double sigma) {
     total += 2 * taps[k];
   }
   for (float& tap : taps) tap /= total;
-  Image line(image.width + 2 * radius + 64, 1);
   Image blurred(image.width, image.height);
-  COALIGN_KERNEL(convolve)(plane_of(image), taps.data(), radius, line.data(), blurred.data());
+  filter_in_bands(image, radius, blurred, [&](kernels::Plane in, float* scratch, kernels::Band out) {
+    COALIGN_KERNEL(convolve)(in, taps.data(), radius, scratch, out);
+  });
   return blurred;
 }
 
@@ -45,7 +46,9 @@ Image local_mean(ImageView image, double sigma) {
 
 Gradient gradient_of(ImageView image) {
   Gradient g{{image.width, image.height}, {image.width, image.height}, {image.width, image.height}};
-  COALIGN_KERNEL(gradient)(plane_of(image), g.dx.data(), g.dy.data(), g.length.data());
+  in_bands(image.height, image.width, [&](int first, int last) {
+    COALIGN_KERNEL(gradient)(plane_of(image), first, last, g.dx.data(), g.dy.data(), g.length.data());
+  });
   return g;
 }
 

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "coalign/image/resample.hpp"
+#include "kernels/gradient.hpp"
 
 namespace coalign {
 namespace {
 
-constexpr int kHalo = 3;  // Pixels masked round a mark's edge.
+constexpr int kHalo = 3;         // Pixels masked round a mark's edge.
+constexpr float kUnlike = 0.1F;  // The power of the difference between two steps, as a share of theirs.
 
 struct Step {
   float x;
@@ -18,7 +20,7 @@ struct Step {
   [[nodiscard]] float power() const { return x * x + y * y; }
 };
 
-bool alike(Step p, Step q) { return Step{p.x - q.x, p.y - q.y}.power() < 0.1F * (p.power() + q.power()); }
+bool alike(Step p, Step q) { return Step{p.x - q.x, p.y - q.y}.power() < kUnlike * (p.power() + q.power()); }
 
 Step step_at(const Image& image, int x, int y) {
   return {image(x + 1, y) - image(x, y), image(x, y + 1) - image(x, y)};
@@ -40,19 +42,26 @@ double median_power(const Image& image) {
 
 /// The pixels with the same strong step in both images; none unless that is usual for their strong steps.
 std::vector<Eigen::Vector2i> shared_steps(const Image& a, const Image& b, float strong) {
-  std::vector<Eigen::Vector2i> shared;
+  std::vector<int> alike(a.width());
+  const auto compare_row = [&](int y) {
+    return COALIGN_KERNEL(shared_steps)(a.row(y), b.row(y), a.width(), a.width() - 1, strong, kUnlike,
+                                        alike.data());
+  };
   std::size_t strong_in_both = 0;
-  std::vector<float> weaker(a.width());
+  std::size_t count = 0;
   for (int y = 0; y + 1 < a.height(); ++y) {
-    for (int x = 0; x + 1 < a.width(); ++x)
-      weaker[x] = std::min(step_at(a, x, y).power(), step_at(b, x, y).power());
+    const kernels::SharedSteps steps = compare_row(y);
+    strong_in_both += steps.strong;
+    count += steps.alike;
+  }
+  std::vector<Eigen::Vector2i> shared;
+  if (count < 8 || 5 * count < 2 * strong_in_both) return shared;
+  for (int y = 0; y + 1 < a.height(); ++y) {
+    if (compare_row(y).alike == 0) continue;
     for (int x = 0; x + 1 < a.width(); ++x) {
-      if (!(weaker[x] > strong)) continue;
-      ++strong_in_both;
-      if (alike(step_at(a, x, y), step_at(b, x, y))) shared.emplace_back(x, y);
+      if (alike[x] != 0) shared.emplace_back(x, y);
     }
   }
-  if (shared.size() < 8 || 5 * shared.size() < 2 * strong_in_both) shared.clear();
   return shared;
 }
 

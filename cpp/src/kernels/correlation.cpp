@@ -34,6 +34,25 @@ void transform_columns(float* re, float* im, int width, int height) {
   }
 }
 
+template <class Row>
+COALIGN_INLINE void transpose_tile(const Row& row, float* out, std::ptrdiff_t out_stride) {
+  Pack tile[kLanes];
+  COALIGN_UNROLL
+  for (int i = 0; i < kLanes; ++i) tile[i] = load(row(i));
+  transpose(tile);
+  COALIGN_UNROLL
+  for (int i = 0; i < kLanes; ++i) store(out + i * out_stride, tile[i]);
+}
+
+/// Both sides are multiples of the lanes.
+void transpose_plane(const float* in, std::ptrdiff_t width, std::ptrdiff_t height, float* out) {
+  for (int y = 0; y < height; y += kLanes) {
+    for (int x = 0; x < width; x += kLanes) {
+      transpose_tile([&](int i) { return in + (y + i) * width + x; }, out + x * height + y, height);
+    }
+  }
+}
+
 }  // namespace
 
 template <Isa>
@@ -41,6 +60,17 @@ int lane_count() {
   return kLanes;
 }
 COALIGN_EMIT(lane_count);
+
+template <Isa>
+void into_lanes(const float* const* channels, int count, float* out) {
+  for (std::ptrdiff_t at = 0; at < count; at += kLanes) {
+    for (int channel = 0; channel < 2; ++channel) {
+      transpose_tile([&](int lane) { return channels[2 * lane + channel] + at; },
+                     out + (2 * at + channel) * kLanes, 2 * kLanes);
+    }
+  }
+}
+COALIGN_EMIT(into_lanes);
 
 template <Isa>
 void transform_patterns(const float* patterns, int radius, Period period, float* out) {
@@ -74,27 +104,28 @@ void transform_patterns(const float* patterns, int radius, Period period, float*
 COALIGN_EMIT(transform_patterns);
 
 template <Isa>
-void transform_scene(float* scene, Period period, float* out) {
+void transform_scene(float* first, float* second, Period period, float* out) {
   const std::ptrdiff_t width = period.width;
   const std::ptrdiff_t height = period.height;
   const std::ptrdiff_t size = width * height;
-  transform_columns(scene, scene + size, period.width, period.height);
-  for (int channel = 0; channel < 2; ++channel) {
-    for (int x = 0; x < width; ++x) {
-      for (int y = 0; y < height; ++y)
-        out[channel * size + x * height + y] = scene[channel * size + y * width + x];
-    }
-  }
+  transform_columns(first, second, period.width, period.height);
+  transpose_plane(first, width, height, out);
+  transpose_plane(second, width, height, out + size);
   transform_columns(out, out + size, period.height, period.width);
-  std::memcpy(scene, out, 2 * size * sizeof(float));
+  transpose_plane(out, height, width, first);
+  transpose_plane(out + size, height, width, second);
   const float gain = 0.25F / static_cast<float>(size);  // Of both Hartley transforms, and the way back.
-  const auto at = [&](int x, int y) {
-    return Scalar{gain * scene[x * height + y], gain * scene[size + x * height + y]};
-  };
   for (int y = 0; y < height; ++y) {
-    for (int x = 0; x < width; ++x, out += 4) {
-      const Scalar here = at(x, y);
-      const Scalar opposite = at(negated(x, period.width), negated(y, period.height));
+    const float* const rows[2]{first + y * width, second + y * width};
+    float opposites[2][kLongestFourier];
+    for (int channel = 0; channel < 2; ++channel) {
+      const float* const row = (channel == 0 ? first : second) + negated(y, period.height) * width;
+      opposites[channel][0] = row[0];
+      for (std::ptrdiff_t x = 1; x < width; ++x) opposites[channel][x] = row[width - x];
+    }
+    for (std::ptrdiff_t x = 0; x < width; ++x, out += 4) {
+      const Scalar here{gain * rows[0][x], gain * rows[1][x]};
+      const Scalar opposite{gain * opposites[0][x], gain * opposites[1][x]};
       const Scalar plus = hartley(here, opposite);
       const Scalar minus = hartley(opposite, here);  // NOLINT(readability-suspicious-call-argument): at -k
       out[0] = plus.re;

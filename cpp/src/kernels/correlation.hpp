@@ -35,14 +35,19 @@ struct ShiftWindow {
 template <Isa>
 int lane_count();
 
+/// From [lane][channel][count], by a pointer to each, to [count][channel][lane]. It reads and writes up to a
+/// multiple of the lanes.
+template <Isa>
+void into_lanes(const float* const* channels, int count, float* out);
+
 /// From patterns [2 radius + 1][2 radius + 1][channel][lane], centred on the origin, to their Hartley
 /// transforms [height][width][channel][lane].
 template <Isa>
 void transform_patterns(const float* patterns, int radius, Period period, float* out);
 
-/// From a scene [channel][height][width], which is overwritten, to [height][width][channel][k, -k].
+/// From the channels of a scene, which are overwritten, to [height][width][channel][k, -k].
 template <Isa>
-void transform_scene(float* scene, Period period, float* out);
+void transform_scene(float* first, float* second, Period period, float* out);
 
 /// For each column of the window, [x][pattern, half turn][lane]: the highest weighted correlation in `peaks`
 /// and its row in `rows`. `energy`, [pattern, half turn][lane], is the sum of all their squares.

@@ -10,18 +10,24 @@ namespace coalign::kernels {
 template <Isa>
 bool rescale(const float* in, int count, float middle, float gain, float furthest, float* out);
 
+// The two filters below read kMostLanes pixels of a row even if it is shorter. Their `scratch` is aligned,
+// and holds kMostLanes (in.width + 2 radius + 2 kMostLanes) floats, where a shrink's radius is 0.
+
 /// Filters both axes with taps[radius], ..., taps[0], ..., taps[radius], repeating the border pixels.
-/// `line` is scratch for width + 2 radius + 64 floats.
 template <Isa>
-void convolve(Plane in, const float* taps, int radius, float* line, float* out);
+void convolve(Plane in, const float* taps, int radius, float* scratch, Band out);
 
-/// Averages each run of `rows_per_output` rows over its pixels that have data, and writes the `outputs`
-/// results as columns, so that two calls shrink an image.
-template <Isa>
-void shrink_and_transpose(Plane in, double rows_per_output, int outputs, float* out);
+/// The rows or columns that one pixel of a shrunk image covers.
+struct Run {
+  int first;
+  int last;
+  float first_share;
+  float last_share;  ///< Zero if the first is the last.
+};
 
-/// Samples `in` bilinearly where the row-major 3x3 matrix sends each pixel of `out`; NaN outside.
+/// Averages runs of rows and then runs of columns, over the pixels that have data; NaN unless these weigh
+/// more than `least_weight`.
 template <Isa>
-void warp_bilinear(Plane in, const double* in_from_out, int width, int height, float* out);
+void shrink(Plane in, const Run* rows, const Run* columns, float least_weight, float* scratch, Band out);
 
 }  // namespace coalign::kernels

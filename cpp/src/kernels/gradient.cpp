@@ -24,21 +24,22 @@ void gradient_run(const float* above, const float* here, const float* below, std
 }  // namespace
 
 template <Isa>
-void gradient(Plane in, float* dx, float* dy, float* length) {
+void gradient(Plane in, int first_row, int last_row, float* dx, float* dy, float* length) {
+  const int top = greater(1, first_row);
+  const int bottom = lesser(in.height - 1, last_row);
   // Rows with no gaps between them are one run, which leaves the vector loop no ragged ends.
-  const int rows_per_run = in.stride == in.width ? greater(1, in.height - 2) : 1;
-  for (int y = 1; y + 1 < in.height; y += rows_per_run) {
+  const int rows_per_run = in.stride == in.width ? greater(1, bottom - top) : 1;
+  for (int y = top; y < bottom; y += rows_per_run) {
     const float* here = in.pixels + y * in.stride + 1;
     const std::ptrdiff_t at = static_cast<std::ptrdiff_t>(y) * in.width + 1;
     gradient_run(here - in.stride, here, here + in.stride,
                  static_cast<std::ptrdiff_t>(rows_per_run) * in.width - 2, dx + at, dy + at, length + at);
   }
-  for (int y = 0; y < in.height; ++y, dx += in.width, dy += in.width, length += in.width) {
-    const bool border = y == 0 || y == in.height - 1;
-
-    for (int x = 0; x < in.width; x += border ? 1 : greater(1, in.width - 1)) {
-      dx[x] = dy[x] = 0;
-      length[x] = kNoData;
+  for (std::ptrdiff_t y = first_row; y < last_row; ++y) {
+    const int step = y == 0 || y == in.height - 1 ? 1 : greater(1, in.width - 1);
+    for (std::ptrdiff_t at = y * in.width; at < (y + 1) * in.width; at += step) {
+      dx[at] = dy[at] = 0;
+      length[at] = kNoData;
     }
   }
 }
@@ -58,26 +59,45 @@ void double_angle(float* dx, float* dy, const float* contrast, std::size_t count
 COALIGN_EMIT(double_angle);
 
 template <Isa>
-void lift_by_mean(const float* in, std::size_t count, float share, float* out) {
-  // The same running sums for every instruction set, so that all round alike on a large image.
-  constexpr int kSums = 16;
-  Pack totals[kSums / kLanes]{};
-  Pack counts[kSums / kLanes]{};
-  for (std::size_t i = 0; i + kSums <= count; i += kSums) {
-    for (std::size_t k = 0; k < kSums / kLanes; ++k) {
-      const Pack values = load(in + i + k * kLanes);
-      totals[k] = has_data(values) ? totals[k] + values : totals[k];
-      counts[k] = has_data(values) ? counts[k] + 1 : counts[k];
-    }
+Tally tally(const float* values, std::size_t count) {
+  Pack total{};
+  Pack known{};
+  for (std::size_t i = 0; i < count / kMostLanes * kMostLanes; i += kLanes) {
+    const Pack pack = load(values + i);
+    total = has_data(pack) ? total + pack : total;
+    known = has_data(pack) ? known + 1 : known;
   }
-  float total = 0;
-  float known = 1;
-  for (const Pack part : totals) total += sum(part);
-  for (const Pack part : counts) known += sum(part);
-  const float mean = total / known;
-  for (std::size_t i = 0; i < count; ++i) out[i] = (has_data(in[i]) ? in[i] : mean) + share * mean;
+  return {sum(total), sum(known)};
 }
-COALIGN_EMIT(lift_by_mean);
+COALIGN_EMIT(tally);
+
+template <Isa>
+void fill_and_lift(const float* values, std::size_t count, float usual, float gain, float lift, float* out) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = gain * (has_data(values[i]) ? values[i] : usual) + lift;
+}
+COALIGN_EMIT(fill_and_lift);
+
+template <Isa>
+SharedSteps shared_steps(const float* a, const float* b, std::ptrdiff_t stride, int count, float bar,
+                         float share, int* alike) {
+  int strong_count = 0;
+  int alike_count = 0;
+  for (int x = 0; x < count; ++x) {
+    const float ax = a[x + 1] - a[x];
+    const float ay = a[x + stride] - a[x];
+    const float bx = b[x + 1] - b[x];
+    const float by = b[x + stride] - b[x];
+    const float of_a = ax * ax + ay * ay;
+    const float of_b = bx * bx + by * by;
+    const int strong = static_cast<int>(of_a > bar) & static_cast<int>(of_b > bar);
+    alike[x] =
+        strong & static_cast<int>((ax - bx) * (ax - bx) + (ay - by) * (ay - by) < share * (of_a + of_b));
+    strong_count += strong;
+    alike_count += alike[x];
+  }
+  return {strong_count, alike_count};
+}
+COALIGN_EMIT(shared_steps);
 
 template <Isa>
 void turn_vectors(float* x, float* y, float cosine, float sine, std::size_t count) {

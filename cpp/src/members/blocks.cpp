@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "image/crop.hpp"
 #include "image/plane.hpp"
 
 namespace coalign {
@@ -33,11 +34,8 @@ void settle(Block& block) {
 }  // namespace
 
 Image padded_for_blocks(ImageView channel) {
-  Image padded(channel.width + Block::kSide, channel.height + Block::kSide, 0);
-  for (int y = 0; y < channel.height; ++y) {
-    std::copy_n(channel.row(y), channel.width, padded.row(y + Block::kZero) + Block::kZero);
-  }
-  return padded;
+  return padded_crop(channel, -Block::kZero, -Block::kZero,
+                     {channel.width + Block::kSide, channel.height + Block::kSide}, 0);
 }
 
 std::vector<Block> match_blocks(const FieldView& moving, const FieldView& fixed, double across,

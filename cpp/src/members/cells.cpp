@@ -4,25 +4,29 @@
 #include <tuple>
 
 #include "coalign/image/filters.hpp"
+#include "image/values.hpp"
 #include "kernels/gradient.hpp"
+#include "runtime/sharing.hpp"
 
 namespace coalign {
 namespace {
 
-Eigen::Map<Eigen::ArrayXf> values_of(Image& image) {
-  return {image.data(), static_cast<Eigen::Index>(image.size())};
+/// The averages of two channels and a cover.
+Cells shrunk(const std::array<ImageView, 3>& planes, double factor) {
+  Cells cells;
+  share_out(3, [&](int i) { (i < 2 ? cells.channels.at(i) : cells.cover) = shrink(planes.at(i), factor); });
+  return cells;
 }
 
 /// Cells whose cover is still NaN where there is no data.
 Cells averaged(const Subject& subject, Cue cue, int level, double factor) {
   if (cue == Cue::brightness) {
     const Gradient g = gradient_of(subject.pyramid().level(level));
-    return {{shrink(g.dx, factor), shrink(g.dy, factor)}, shrink(g.length, factor)};
+    return shrunk({g.dx, g.dy, g.length}, factor);
   }
   const OrientationField& field = subject.field(level);
+  if (cue == Cue::orientation) return shrunk({field.cosine, field.sine, field.gradient}, factor);
   Image strength = shrink(field.gradient, factor);
-  if (cue == Cue::orientation)
-    return {{shrink(field.cosine, factor), shrink(field.sine, factor)}, std::move(strength)};
   Cells cells{{strength, Image(strength.width(), strength.height(), 0)}, strength};
   values_of(cells.channels[0]) = values_of(strength).sqrt();
   return cells;
@@ -33,8 +37,12 @@ void zero_gaps(Cells& cells) {
   float* a = cells.channels[0].data();
   float* b = cells.channels[1].data();
   for (std::size_t i = 0; i < cells.cover.size(); ++i) {
-    if (std::isnan(cover[i])) a[i] = b[i] = 0;
-    cover[i] = std::isnan(cover[i]) ? 0 : 1;
+    const bool gap = std::isnan(cover[i]);
+    const float first = a[i];
+    const float second = b[i];
+    a[i] = gap ? 0 : first;
+    b[i] = gap ? 0 : second;
+    cover[i] = gap ? 0.0F : 1.0F;
   }
 }
 
@@ -91,8 +99,7 @@ void prepare_cells(const Subject& subject, const Look& look, double factor) {
 }
 
 std::array<Image, 2> warp_cells(const Cells& cells, Cue cue, const Matrix3& out_from_cells, Size out) {
-  std::array<Image, 2> channels{warp(cells.channels[0], out_from_cells, out),
-                                warp(cells.channels[1], out_from_cells, out)};
+  std::array<Image, 2> channels = warp(cells.channels, out_from_cells, out);
   const double angle = -turns_of(cue) * angle_at(invert(out_from_cells), out.centre());
   COALIGN_KERNEL(turn_vectors)(channels[0].data(), channels[1].data(), static_cast<float>(std::cos(angle)),
                                static_cast<float>(std::sin(angle)), channels[0].size());

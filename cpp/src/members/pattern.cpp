@@ -40,20 +40,18 @@ int Pattern::batches() const {
 Floats Pattern::turned(int batch) const {
   const std::size_t lanes = COALIGN_KERNEL(lane_count)();
   const int side = 2 * radius_ + 1;
-  const std::size_t size = static_cast<std::size_t>(side) * side;
-  Floats out = allocate_floats(size * 2 * lanes);
-  std::fill_n(out.get(), size * 2 * lanes, 0.0F);
-  for (std::size_t lane = 0; lane < lanes && batch * lanes + lane < turns_.angles.size(); ++lane) {
-    const double angle = turns_.angles[batch * lanes + lane];
-    const Matrix3 canvas =
-        shift_by(Point(radius_, radius_)) * turn_by(angle) * stretch_ * cells_from_samples_;
-    const std::array<Image, 2> channels = warp_cells(samples_, cue_, canvas, {side, side});
-    float* cell = out.get() + lane;
-    for (std::size_t i = 0; i < size; ++i, cell += 2 * lanes) {
-      cell[0] = channels[0].data()[i];
-      cell[lanes] = channels[1].data()[i];
-    }
+  const std::size_t first = batch * lanes;
+  std::vector<std::array<Image, 2>> turned(std::min(lanes, turns_.angles.size() - first));
+  const Image unused(side, side, 0);
+  std::vector<const float*> channels(2 * lanes, unused.data());
+  for (std::size_t lane = 0; lane < turned.size(); ++lane) {
+    const Matrix3 canvas = shift_by(Point(radius_, radius_)) * turn_by(turns_.angles[first + lane]) *
+                           stretch_ * cells_from_samples_;
+    turned[lane] = warp_cells(samples_, cue_, canvas, {side, side});
+    for (const int channel : {0, 1}) channels[2 * lane + channel] = turned[lane].at(channel).data();
   }
+  Floats out = allocate_floats((unused.size() + lanes) * 2 * lanes);
+  COALIGN_KERNEL(into_lanes)(channels.data(), side * side, out.get());
   return out;
 }
 

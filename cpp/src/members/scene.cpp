@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "coalign/image/filters.hpp"
+#include "image/crop.hpp"
+#include "image/values.hpp"
 
 namespace coalign {
 namespace {
@@ -32,16 +34,13 @@ std::vector<Span> spans_over(int first, int last, int cells, int radius) {
 }
 
 Image padded(const Image& image, int margin) {
-  Image out(image.width() + 2 * margin, image.height() + 2 * margin, 0);
-  for (int y = 0; y < image.height(); ++y)
-    std::copy_n(image.row(y), image.width(), out.row(y + margin) + margin);
-  return out;
+  return padded_crop(image, -margin, -margin, {image.width() + 2 * margin, image.height() + 2 * margin}, 0);
 }
 
 /// The share of the pattern that lies on data, by where its centre is, taking it for a Gaussian.
-Image overlap_of(const Image& cover, double area) {
-  const Image spread = blur(padded(cover, 1), std::sqrt(area / 12));
-  return Image(spread.view().crop(1, 1, cover.width(), cover.height()));
+Image overlap_of(const Image& cover, int margin, double area) {
+  const Image spread = blur(padded(cover, margin + 1), std::sqrt(area / 12));
+  return Image(spread.view().crop(1, 1, spread.width() - 2, spread.height() - 2));
 }
 
 }  // namespace
@@ -50,8 +49,8 @@ Scene scene_of(const Subject& subject, const Sweep& how, double factor, const Pa
                const Disc& disc) {
   Scene scene{factor, static_cast<int>(how.overhang * how.cells), cells_of(subject, how.look, factor, 1), {}};
   for (Image& channel : scene.cells.channels) channel = padded(channel, scene.margin);
-  scene.weights = overlap_of(padded(scene.cells.cover, scene.margin), pattern.area());
-  const float most = *std::max_element(scene.weights.data(), scene.weights.data() + scene.weights.size());
+  scene.weights = overlap_of(scene.cells.cover, scene.margin, pattern.area());
+  const float most = values_of(scene.weights).maxCoeff();
   const Point centre = map_point(zoom_by(factor), disc.centre).array() + scene.margin;
   const double reach = disc.radius * factor + 1;
   const auto area = static_cast<float>(pattern.area());
@@ -59,13 +58,16 @@ Scene scene_of(const Subject& subject, const Sweep& how, double factor, const Pa
   const float lift = how.overhang > 0 ? 0.1F : 0.5F;
   constexpr float kLeastOverlap = 0.17F;
   for (int y = 0; y < scene.weights.height(); ++y) {
-    for (int x = 0; x < scene.weights.width(); ++x) {
-      float& weight = scene.weights(x, y);
-      const bool allowed =
-          weight > kLeastOverlap * most && (Point(x, y) - centre).squaredNorm() <= reach * reach;
-      weight = allowed ? std::sqrt(2 * (1 + lift) / ((weight + lift) * area)) : 0;
+    float* const weights = scene.weights.row(y);
+    const auto across = static_cast<float>(centre.x());
+    const auto room = static_cast<float>(reach * reach - (y - centre.y()) * (y - centre.y()));
+    for (int x = 0, width = scene.weights.width(); x < width; ++x) {
+      const float offset = static_cast<float>(x) - across;
+      const bool allowed = weights[x] > kLeastOverlap * most && offset * offset <= room;
+      weights[x] = allowed ? weights[x] + lift : HUGE_VALF;
     }
   }
+  values_of(scene.weights) = (2 * (1 + lift) / area / values_of(scene.weights)).sqrt();
   return scene;
 }
 
@@ -76,13 +78,15 @@ std::vector<Tile> tiles_of(const Scene& scene, int radius) {
   int right = 0;
   int bottom = 0;
   for (int y = 0; y < weights.height(); ++y) {
-    for (int x = 0; x < weights.width(); ++x) {
-      if (!(weights(x, y) > 0)) continue;
-      left = std::min(left, x);
-      right = std::max(right, x + 1);
-      top = std::min(top, y);
-      bottom = y + 1;
-    }
+    int first = 0;
+    int last = weights.width();
+    while (first < last && !(weights(first, y) > 0)) ++first;
+    while (first < last && !(weights(last - 1, y) > 0)) --last;
+    if (first == last) continue;
+    left = std::min(left, first);
+    right = std::max(right, last);
+    top = std::min(top, y);
+    bottom = y + 1;
   }
   std::vector<Tile> tiles;
   if (right == 0) return tiles;
@@ -93,23 +97,14 @@ std::vector<Tile> tiles_of(const Scene& scene, int radius) {
 }
 
 Floats spectrum_of(const Tile& tile) {
-  const std::ptrdiff_t size = static_cast<std::ptrdiff_t>(tile.x.length) * tile.y.length;
-  const Floats planes = allocate_floats(2 * size);
-  std::fill_n(planes.get(), 2 * size, 0.0F);
-  float* plane = planes.get();
-  for (const Image& channel : tile.scene->cells.channels) {
-    const int left = std::max(0, tile.x.origin);
-    const int right = std::min(channel.width(), tile.x.origin + tile.x.length);
-    for (int y = std::max(0, tile.y.origin); y < std::min(channel.height(), tile.y.origin + tile.y.length);
-         ++y) {
-      const std::ptrdiff_t row = y - tile.y.origin;
-      std::copy(channel.row(y) + left, channel.row(y) + right,
-                plane + row * tile.x.length + left - tile.x.origin);
-    }
-    plane += size;
-  }
-  Floats spectrum = allocate_floats(4 * size);
-  COALIGN_KERNEL(transform_scene)(planes.get(), {tile.x.length, tile.y.length}, spectrum.get());
+  const auto window = [&](const Image& channel) {
+    return padded_crop(channel, tile.x.origin, tile.y.origin, {tile.x.length, tile.y.length}, 0);
+  };
+  Image first = window(tile.scene->cells.channels[0]);
+  Image second = window(tile.scene->cells.channels[1]);
+  Floats spectrum = allocate_floats(4 * first.size());
+  COALIGN_KERNEL(transform_scene)(first.data(), second.data(), {tile.x.length, tile.y.length},
+                                  spectrum.get());
   return spectrum;
 }
 

@@ -4,7 +4,8 @@
 #include <stdexcept>
 
 #include "coalign/geometry/fit.hpp"
-#include "members/subject.hpp"
+#include "coalign/image/resample.hpp"
+#include "geometry/box.hpp"
 
 namespace coalign {
 
@@ -29,7 +30,7 @@ Straightening::Straightening(ImageView moving, const SearchSpace& space) : movin
                     corner_distance(bend, Matrix3::Identity(), size) > kNegligible * std::sqrt(size.area());
   if (!bent) return;
 
-  const Box box = Box{Point(0, 0), 2 * centre}.mapped(bend);
+  const Box box = Box::of(size).mapped(bend);
   const Point half =
       (box.high - centre).cwiseMax(centre - box.low).cwiseMin(2 * kMostGrowth * centre.maxCoeff());
   if (!half.allFinite()) return;

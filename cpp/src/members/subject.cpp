@@ -4,17 +4,8 @@
 
 namespace coalign {
 
-Box Box::mapped(const Matrix3& matrix) const {
-  Box box{Point::Constant(HUGE_VAL), Point::Constant(-HUGE_VAL)};
-  for (const Point& corner : corners()) {
-    const Point point = map_point(matrix, corner);
-    box = {box.low.cwiseMin(point), box.high.cwiseMax(point)};
-  }
-  return box;
-}
-
 Subject::Subject(ImageView pixels)
-    : pyramid_(pixels), box_{Point(0, 0), 2 * size_of(pixels).centre()}, centroid_(size_of(pixels).centre()) {
+    : pyramid_(pixels), box_(Box::of(size_of(pixels))), centroid_(size_of(pixels).centre()) {
   constexpr int kSamplesAcross = 64;
   constexpr double kLongestPiece = 1.6;  // In widths of a strip.
   const int step = std::max(1, std::min(pixels.width, pixels.height) / kSamplesAcross);

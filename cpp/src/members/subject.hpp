@@ -2,25 +2,11 @@
 
 #include <array>
 
+#include "coalign/image/field.hpp"
 #include "coalign/image/pyramid.hpp"
-#include "coalign/members/field.hpp"
+#include "geometry/box.hpp"
 
 namespace coalign {
-
-/// An upright rectangle, in pixels.
-struct Box {
-  Point low;
-  Point high;
-
-  [[nodiscard]] std::array<Point, 4> corners() const {
-    return {low, Point(high.x(), low.y()), Point(low.x(), high.y()), high};
-  }
-  [[nodiscard]] Box within(const Box& other) const {
-    return {low.cwiseMax(other.low), high.cwiseMin(other.high)};
-  }
-  /// The box round this one's corners after a map.
-  [[nodiscard]] Box mapped(const Matrix3& matrix) const;
-};
 
 /// One image of a pair, with all that the members compute from it alone. Safe to share among threads.
 class Subject {

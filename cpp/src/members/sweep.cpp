@@ -30,19 +30,18 @@ class Nesting {
   Nesting(const Subject& inner, const Subject& outer, const Sweep& how, SweepRange range)
       : inner_(inner), outer_(outer), how_(how), range_(std::move(range)) {}
 
-  void draw_pattern() {
-    if (!range_.scales.empty())
-      pattern_.emplace(inner_, how_.look, how_.cells, turns_in(range_, how_.angles));
-  }
-
-  /// Computes ahead what the scenes will share.
-  void prepare_scenes() const {
-    for (const double scale : range_.scales) prepare_cells(outer_, how_.look, factor_at(scale));
-  }
-
-  [[nodiscard]] std::vector<Peak> peaks(Workers& workers) {
+  [[nodiscard]] std::vector<Peak> peaks(Workers& workers) const {
     constexpr double kFewestCells = 16;
-    if (!pattern_ || pattern_->area() < kFewestCells) return {};
+    if (range_.scales.empty()) return {};
+    std::optional<Pattern> pattern;
+    workers.for_each(2, [&](int i) {
+      if (i == 0) {
+        pattern.emplace(inner_, how_.look, how_.cells, turns_in(range_, how_.angles));
+      } else {
+        for (const double scale : range_.scales) prepare_cells(outer_, how_.look, factor_at(scale));
+      }
+    });
+    if (pattern->area() < kFewestCells) return {};
     std::vector<Peak> peaks;
     std::vector<double> scales;
     double cells = 0;
@@ -50,7 +49,7 @@ class Nesting {
       scales.push_back(scale);
       cells += outer_.pyramid().size().area() * std::pow(factor_at(scale), 2);
       if (cells < kCellsAtOnce && &scale != &range_.scales.back()) continue;
-      search(*pattern_, scales, workers, peaks);
+      search(*pattern, scales, workers, peaks);
       scales.clear();
       cells = 0;
     }
@@ -88,7 +87,6 @@ class Nesting {
   const Subject& outer_;
   const Sweep& how_;
   SweepRange range_;
-  std::optional<Pattern> pattern_;
 };
 
 }  // namespace
@@ -106,15 +104,12 @@ std::vector<Peak> sweep(const Subject& moving, const Subject& fixed, const Sweep
       backward.shift_reach = std::max(backward.shift_reach, range.shift_reach / scale);
     }
   }
-  Nesting moving_inside(moving, fixed, how, forward);
-  Nesting fixed_inside(fixed, moving, how, backward);
-  // A thread for each image, so that neither waits for a field that the other is computing.
-  workers.for_each(2, [&](int i) {
-    (i == 0 ? moving_inside : fixed_inside).draw_pattern();
-    (i == 0 ? fixed_inside : moving_inside).prepare_scenes();
-  });
-  std::vector<Peak> peaks = moving_inside.peaks(workers);
-  for (const Peak& peak : fixed_inside.peaks(workers)) peaks.push_back({invert(peak.matrix), peak.score});
+  // Here as elsewhere, the first task reads the moving image, which so stays in the same core's cache.
+  const std::array nestings{Nesting(fixed, moving, how, backward), Nesting(moving, fixed, how, forward)};
+  std::array<std::vector<Peak>, 2> found;
+  workers.for_each(2, [&](int i) { found.at(i) = nestings.at(i).peaks(workers); });
+  std::vector<Peak> peaks = std::move(found[1]);
+  for (const Peak& peak : found[0]) peaks.push_back({invert(peak.matrix), peak.score});
   std::stable_sort(peaks.begin(), peaks.end(),
                    [](const Peak& a, const Peak& b) { return a.score > b.score; });
   return peaks;

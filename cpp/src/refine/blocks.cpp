@@ -35,7 +35,7 @@ std::array<Image, 2> field_of(const Image& square) {
   const int side = square.width();
   std::array field{Image(side, side), Image(side, side)};
   Image length(side, side);
-  COALIGN_KERNEL(gradient)(plane_of(square), field[0].data(), field[1].data(), length.data());
+  COALIGN_KERNEL(gradient)(plane_of(square), 0, side, field[0].data(), field[1].data(), length.data());
   Image contrast = diffused(std::move(length), std::array{1, 2, 4}, 3);
   const auto pixels = [](Image& image) {
     return Eigen::Map<Eigen::ArrayXf>(image.data(), static_cast<Eigen::Index>(image.size()));

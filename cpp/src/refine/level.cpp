@@ -6,6 +6,8 @@
 #include <limits>
 
 #include "coalign/image/resample.hpp"
+#include "geometry/box.hpp"
+#include "image/crop.hpp"
 #include "image/plane.hpp"
 
 namespace coalign::refining {
@@ -37,25 +39,9 @@ Eigen::Vector2i rounded_down(const Point& point) {
   return point.array().floor().max(-1e9).min(1e9).cast<int>();
 }
 
-Image padded_crop(ImageView image, const Eigen::Vector2i& corner, int side) {
-  Image crop(side, side, kNoData);
-  const int left = std::max(corner.x(), 0);
-  const int count = std::min(corner.x() + side, image.width) - left;
-  for (int y = std::max(corner.y(), 0); count > 0 && y < std::min(corner.y() + side, image.height); ++y) {
-    std::copy_n(image.row(y) + left, count, crop.row(y - corner.y()) + (left - corner.x()));
-  }
-  return crop;
-}
-
 std::vector<Point> mapped(const Matrix3& matrix, std::vector<Point> points) {
   for (Point& point : points) point = map_point(matrix, point);
   return points;
-}
-
-std::pair<Point, Point> box_of(const std::vector<Point>& points) {
-  std::pair box{points.front(), points.front()};
-  for (const Point& point : points) box = {box.first.cwiseMin(point), box.second.cwiseMax(point)};
-  return box;
 }
 
 }  // namespace
@@ -67,7 +53,7 @@ double Level::pixel_size(const Matrix3& matrix, const Overlap& overlap, int binn
 
 Level::Binned Level::bin(ImageView image, int factor, const std::vector<Point>& needed) {
   if (factor == 1) return {{}, image, Matrix3::Identity()};
-  const auto [low, high] = box_of(needed);
+  const auto [low, high] = Box::around(needed);
   const Eigen::Vector2i cells(image.width / factor, image.height / factor);
   const Eigen::Vector2i first = (rounded_down(low / factor).array() - kBorder).max(0);
   const Eigen::Vector2i size =
@@ -82,7 +68,8 @@ Level::Binned Level::bin(ImageView image, int factor, const std::vector<Point>& 
   return binned;
 }
 
-Level::Level(ImageView moving, ImageView fixed, const Matrix3& matrix, const Overlap& overlap, int binning)
+Level::Level(ImageView moving, ImageView fixed, const Matrix3& matrix, const Overlap& overlap, int binning,
+             Workers& workers)
     : binning_(binning), centre_(overlap.centre()), width_(overlap.width()) {
   std::vector<Point> outline;  // Opposite corners of the lattice's cells.
   outline.reserve(2 * overlap.points().size());
@@ -91,11 +78,16 @@ Level::Level(ImageView moving, ImageView fixed, const Matrix3& matrix, const Ove
   }
   const Factors factors = factors_for(matrix, overlap, binning);
   on_fixed_ = fixed_is_finer(factors);
-  fixed_ = bin(fixed, factors.fixed, outline);
-  moving_ = bin(moving, factors.moving, mapped(invert(matrix), outline));
+  workers.for_each(2, [&](int i) {
+    if (i == 1) {
+      fixed_ = bin(fixed, factors.fixed, outline);
+    } else {
+      moving_ = bin(moving, factors.moving, mapped(invert(matrix), outline));
+    }
+  });
 
   const std::vector<Point> covered = mapped(invert(fixed_from_reference(matrix)), std::move(outline));
-  const Eigen::Vector2i origin = (rounded_down(box_of(covered).first).array() + 1).max(0);
+  const Eigen::Vector2i origin = (rounded_down(Box::around(covered).low).array() + 1).max(0);
   std::vector<std::pair<int, int>> tiles;
   for (const Point& point : covered) {
     const Eigen::Vector2i tile = (rounded_down(point) - origin) / kPatchSide;
@@ -166,7 +158,7 @@ std::vector<Patch> Level::patches(const Sites& sites, const Matrix3& matrix, int
     Patch& patch = patches[i];
     patch.margin = margin;
     patch.in_step = in_step;
-    patch.reference = padded_crop(reference().view, outer, side);
+    patch.reference = padded_crop(reference().view, outer.x(), outer.y(), {side, side}, kNoData);
     patch.warped = Image(side, side);
     const Eigen::Matrix<double, 3, 3, Eigen::RowMajor> sampling = to_other * shift_by(outer.cast<double>());
     COALIGN_KERNEL(warp_lagrange)(plane_of(other().view), sampling.data(), side, patch.warped.data());

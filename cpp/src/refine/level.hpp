@@ -38,7 +38,8 @@ struct Sites {
 class Level {
  public:
   /// `binning` counts pixels of the coarser image. The pixels and the overlap must outlive the level.
-  Level(ImageView moving, ImageView fixed, const Matrix3& matrix, const Overlap& overlap, int binning);
+  Level(ImageView moving, ImageView fixed, const Matrix3& matrix, const Overlap& overlap, int binning,
+        Workers& workers);
 
   /// Fixed pixels in one pixel of the level that has this binning.
   [[nodiscard]] static double pixel_size(const Matrix3& matrix, const Overlap& overlap, int binning);

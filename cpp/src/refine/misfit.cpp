@@ -79,20 +79,25 @@ double local_misfit(const std::vector<Block>& residuals) {
   return response > 0 && products > kClearOfChance * std::sqrt(squares) ? products / response : 0;
 }
 
-double gross_misfit(Comparison& comparison, Method method) {
+double gross_misfit(Comparison& comparison, Method method, Workers& workers) {
   std::array<Surface, kSpreads.size()> priors;
   std::transform(kSpreads.begin(), kSpreads.end(), priors.begin(), gaussian);
-  Eigen::Array<double, kSpreads.size(), 1> odds = decltype(odds)::Zero();
-  for (std::size_t p = 0; p < comparison.patches().size(); ++p) {
+  using Odds = Eigen::Array<double, kSpreads.size(), 1>;
+  const std::vector<FieldPatch>& fields = comparison.fields();
+  std::vector<Odds> by_patch(fields.size(), Odds::Zero());
+  workers.for_each(static_cast<int>(fields.size()), [&](int p) {
     const int margin = comparison.patches()[p].margin;
+    Odds product = Odds::Ones();  // Each factor is under exp(kMostSure^2 / 2), so a patch's fit a double.
     for (int i = 0; i < kPatchBlocks; ++i) {
-      const auto likelihood =
-          likelihood_of(comparison.fields()[p], margin + i % kBlocksAcross * kernels::kBlockSide,
-                        margin + i / kBlocksAcross * kernels::kBlockSide);
-      for (int k = 0; likelihood && k < odds.size(); ++k)
-        odds(k) += std::log(kNoMatch + (priors.at(k) * *likelihood).sum());
+      const auto likelihood = likelihood_of(fields[p], margin + i % kBlocksAcross * kernels::kBlockSide,
+                                            margin + i / kBlocksAcross * kernels::kBlockSide);
+      for (int k = 0; likelihood && k < product.size(); ++k)
+        product(k) *= kNoMatch + (priors.at(k) * *likelihood).sum();
     }
-  }
+    by_patch[p] = product.log();
+  });
+  Odds odds = Odds::Zero();
+  for (const Odds& part : by_patch) odds += part;
   if (odds.maxCoeff() < odds(0) + (method.on_field() ? kLeastOdds : kLeastOddsIfAlike)) return 0;
   int best = 0;
   while (odds(best) < odds.maxCoeff() - 1) ++best;  // The least spread that is about as likely as any.

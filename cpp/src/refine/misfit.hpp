@@ -16,6 +16,6 @@ inline constexpr int kSearchReach = 6;
 [[nodiscard]] double local_misfit(const std::vector<Block>& residuals);
 
 /// From a search around each block: the spread of shifts that makes all the correlations likeliest.
-[[nodiscard]] double gross_misfit(Comparison& comparison, Method method);
+[[nodiscard]] double gross_misfit(Comparison& comparison, Method method, Workers& workers);
 
 }  // namespace coalign::refining

@@ -71,12 +71,12 @@ class Refiner {
 
   Refinement run() {
     int binning = coarsest_binning();
-    Level level(moving_, fixed_, start_, overlap_, binning);
+    Level level(moving_, fixed_, start_, overlap_, binning, workers_);
     Attempt best = trial(level, nullptr);
     while (binning > 1) {
       const double doubt = best.solution.deviation + std::sqrt(misfit_);
       binning /= binning >= 4 && doubt < kSureEnoughToSkip * best.pixel ? 4 : 2;
-      Level finer(moving_, fixed_, start_, overlap_, binning);
+      Level finer(moving_, fixed_, start_, overlap_, binning, workers_);
       const Attempt attempt = trial(finer, &best);
       // A true misfit can only lower the correlation of finer pixels; aliasing at a coarse level can feign
       // one.
@@ -198,7 +198,7 @@ class Refiner {
     if (level.binning() == 1 && !attempt.method.on_field()) attempt = choose_smoothing(comparison, attempt);
     attempt.correlation = comparison.line().correlation;
     if (coarser == nullptr)
-      misfit_ = std::max(gross_misfit(comparison, attempt.method), attempt.solution.misfit);
+      misfit_ = std::max(gross_misfit(comparison, attempt.method, workers_), attempt.solution.misfit);
     return attempt;
   }
 

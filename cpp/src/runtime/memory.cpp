@@ -37,6 +37,7 @@ const std::shared_ptr<Arena>*& arena_of_thread() {
 class Arena {
  public:
   Arena() {
+    if (!block_) return;
     void* first = block_.get();
     std::size_t room = kArenaBytes + kAlignment;
     char* const begin = static_cast<char*>(std::align(kAlignment, kArenaBytes, first, room));
@@ -84,7 +85,7 @@ class Arena {
   };
 
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page
-  std::unique_ptr<char[]> block_{new char[kArenaBytes + kAlignment]};
+  std::unique_ptr<char[]> block_{new (std::nothrow) char[kArenaBytes + kAlignment]};
   std::mutex mutex_;
   std::vector<Gap> gaps_;  // By address; none touches the next.
   std::size_t pieces_ = 0;

@@ -8,9 +8,12 @@
 #include <optional>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "coalign/runtime/lazy.hpp"
 #include "coalign/runtime/memory.hpp"
+#include "runtime/sharing.hpp"
 
 #ifdef __linux__
 #include <sched.h>
@@ -20,11 +23,13 @@ namespace coalign {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Task = std::function<void(int)>;
 
 constexpr int kMostThreads = 64;
 constexpr auto kCheckpointInterval = std::chrono::milliseconds(50);
-// Waking a sleeping thread takes about as long as a short task, so a thread looks for work before it sleeps.
-constexpr auto kPatience = std::chrono::microseconds(300);
+// Waking a sleeping thread takes longer than most tasks, so a thread looks for work before it sleeps. It
+// yields meanwhile, and so keeps no other thread from its core.
+constexpr auto kPatience = std::chrono::microseconds(500);
 
 int usable_cores() {
 #ifdef __linux__
@@ -34,99 +39,231 @@ int usable_cores() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-}  // namespace
+class Crew;
 
-struct Workers::Team {
-  Execution execution;
-  std::vector<std::thread> helpers;
-  Clock::time_point last_checkpoint = Clock::now();
-  bool busy = false;  // Written by the calling thread, only while no task runs.
+/// What a thread is working towards: a job or a Once, and whatever that serves in turn.
+struct Goal {
+  Crew* crew;
+  const void* identity;
+  const Goal* parent;
 
-  std::mutex mutex;
-  std::condition_variable changed;
-  const std::function<void(int)>* task = nullptr;
-  int count = 0;
-  std::atomic<int> unclaimed{0};
-  std::atomic<int> unfinished{0};
-  std::atomic<bool> failed{false};
-  std::atomic<bool> closing{false};
-  std::exception_ptr error;
-
-  template <class Condition>
-  void wait_until(const Condition& condition) {
-    for (const auto start = Clock::now(); Clock::now() - start < kPatience; std::this_thread::yield()) {
-      if (condition()) return;
-    }
-    std::unique_lock lock(mutex);
-    changed.wait(lock, condition);
-  }
-
-  void announce() {
-    const std::scoped_lock lock(mutex);
-    changed.notify_all();
-  }
-
-  void checkpoint() {
-    if (!execution.checkpoint || Clock::now() - last_checkpoint < kCheckpointInterval) return;
-    execution.checkpoint();
-    last_checkpoint = Clock::now();
-  }
-
-  void work(bool on_calling_thread) {
-    for (int left = unclaimed; left > 0; left = unclaimed) {
-      if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
-      try {
-        if (on_calling_thread) checkpoint();
-        if (!failed) (*task)(count - left);
-      } catch (...) {
-        if (!failed.exchange(true)) error = std::current_exception();
-      }
-      if (--unfinished == 0 && !on_calling_thread) announce();
-    }
-  }
-
-  void help(bool scoped) {
-    std::optional<MemoryScope> memory;
-    if (scoped) memory.emplace();
-    while (!closing) {
-      work(false);
-      wait_until([this] { return closing || unclaimed > 0; });
-    }
+  [[nodiscard]] bool serves(const void* other) const {
+    return identity == other || (parent != nullptr && parent->serves(other));
   }
 };
 
-Workers::Workers(Execution execution) : team_(std::make_unique<Team>()) {
+thread_local const Goal* current_goal = nullptr;
+
+Crew* current_crew() { return current_goal != nullptr ? current_goal->crew : nullptr; }
+
+class Pursuit {
+ public:
+  explicit Pursuit(const Goal& goal) : previous_(std::exchange(current_goal, &goal)) {}
+  Pursuit(const Pursuit&) = delete;
+  Pursuit& operator=(const Pursuit&) = delete;
+  ~Pursuit() { current_goal = previous_; }
+
+ private:
+  const Goal* previous_;
+};
+
+/// The tasks of one for_each. Its owner takes them from the front and visitors from the back, so that jobs
+/// over the same data find it in the same caches.
+struct Job {
+  Job(Crew* crew, int count, const Task& work)
+      : goal{crew, this, current_goal}, task(work), unclaimed(count), back(count) {}
+
+  Goal goal;
+  const Task& task;
+  std::atomic<int> unclaimed;
+  std::atomic<int> back;
+  std::atomic<int> visitors{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr error;
+};
+
+class Crew {
+ public:
+  explicit Crew(Execution execution) : execution_(std::move(execution)) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() {
+    closing_ = true;
+    announce();
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  [[nodiscard]] bool alone() const { return execution_.threads == 1; }
+
+  void run(int count, const Task& task) {
+    if (current_crew() != this) caller_ = std::this_thread::get_id();
+    Job job(this, count, task);
+    const bool shared = count > 1 && !alone();
+    if (shared) {
+      if (on_calling_thread()) hire(std::min(count, execution_.threads) - 1);
+      with_jobs([&] { jobs_.push_back(&job); });
+      announce();
+    }
+    int front = 0;
+    work_on(job, [&] { return front++; });
+    if (shared) {
+      with_jobs([&] { jobs_.erase(std::find(jobs_.begin(), jobs_.end(), &job)); });
+      help_or_sleep_until(&job, [&] { return job.visitors == 0; });
+    }
+    if (job.failed) std::rethrow_exception(job.error);
+  }
+
+  /// Works on the jobs that serve `awaited`, or on any if it is null; another job might need a Once that this
+  /// thread is in the middle of. False if it ran out of patience.
+  template <class Condition>
+  bool help_until(const void* awaited, const Condition& condition) {
+    unsigned seen = news_ - 1;
+    for (auto idle_since = Clock::now(); !condition();) {
+      if (const unsigned news = news_; news != seen) {
+        if (visit(awaited)) {
+          idle_since = Clock::now();
+        } else {
+          seen = news;
+        }
+      } else if (Clock::now() - idle_since > kPatience) {
+        return false;
+      } else {
+        std::this_thread::yield();
+      }
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] bool on_calling_thread() const { return std::this_thread::get_id() == caller_; }
+
+  void hire(int helpers) {
+    while (static_cast<int>(helpers_.size()) < helpers) {
+      helpers_.emplace_back([this, scoped = MemoryScope::active()] {
+        std::optional<MemoryScope> memory;
+        if (scoped) memory.emplace();
+        help_or_sleep_until(nullptr, [this] { return closing_.load(); });
+      });
+    }
+  }
+
+  /// The list is held for nanoseconds, which is not worth a sleep.
+  template <class Action>
+  void with_jobs(const Action& action) {
+    std::unique_lock lock(jobs_mutex_, std::defer_lock);
+    while (!lock.try_lock()) std::this_thread::yield();
+    action();
+  }
+
+  template <class Condition>
+  void help_or_sleep_until(const void* awaited, const Condition& condition) {
+    for (unsigned seen = news_; !help_until(awaited, condition); seen = news_) {
+      std::unique_lock lock(sleep_mutex_);
+      ++sleepers_;
+      woken_.wait(lock, [&] { return news_ != seen; });
+      --sleepers_;
+    }
+  }
+
+  void announce() {
+    ++news_;
+    if (sleepers_ == 0) return;
+    const std::scoped_lock lock(sleep_mutex_);
+    woken_.notify_all();
+  }
+
+  /// Works on the oldest job that it may, which has the longest tasks. False if there is none.
+  bool visit(const void* awaited) {
+    Job* job = nullptr;
+    with_jobs([&] {
+      const auto open = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job* candidate) {
+        return candidate->unclaimed > 0 && (awaited == nullptr || candidate->goal.serves(awaited));
+      });
+      if (open == jobs_.end()) return;
+      job = *open;
+      ++job->visitors;
+    });
+    if (job == nullptr) return false;
+    work_on(*job, [&] { return --job->back; });
+    if (--job->visitors == 0) announce();
+    return true;
+  }
+
+  template <class Next>
+  void work_on(Job& job, const Next& next) {
+    const Pursuit pursuit(job.goal);
+    while (job.unclaimed-- > 0) {
+      try {
+        checkpoint();
+        job.task(next());
+      } catch (...) {
+        if (!job.failed.exchange(true)) job.error = std::current_exception();
+        job.unclaimed = 0;
+      }
+    }
+  }
+
+  void checkpoint() {
+    if (!execution_.checkpoint || !on_calling_thread() ||
+        Clock::now() - last_checkpoint_ < kCheckpointInterval)
+      return;
+    execution_.checkpoint();
+    last_checkpoint_ = Clock::now();
+  }
+
+  Execution execution_;
+  std::atomic<std::thread::id> caller_{};
+  Clock::time_point last_checkpoint_ = Clock::now();
+  std::vector<std::thread> helpers_;
+  std::atomic<bool> closing_{false};
+
+  std::mutex jobs_mutex_;
+  std::vector<Job*> jobs_;
+  std::atomic<unsigned> news_{0};  // Counts the jobs that have opened and the visits that have ended.
+
+  std::mutex sleep_mutex_;
+  std::condition_variable woken_;
+  std::atomic<int> sleepers_{0};
+};
+
+}  // namespace
+
+struct Workers::Team : Crew {
+  using Crew::Crew;
+};
+
+Workers::Workers(Execution execution) {
   if (execution.threads < 0) throw std::invalid_argument("the number of threads cannot be negative");
   execution.threads = std::min(execution.threads > 0 ? execution.threads : usable_cores(), kMostThreads);
-  team_->execution = std::move(execution);
+  team_ = std::make_unique<Team>(std::move(execution));
 }
 
-Workers::~Workers() {
-  team_->closing = true;
-  team_->announce();
-  for (std::thread& helper : team_->helpers) helper.join();
+Workers::~Workers() = default;
+
+void Workers::for_each(int count, const Task& task) { team_->run(count, task); }
+
+void share_out(int count, const Task& task) {
+  if (Crew* crew = current_crew()) return crew->run(count, task);
+  for (int i = 0; i < count; ++i) task(i);
 }
 
-void Workers::for_each(int count, const std::function<void(int)>& task) {
-  Team& team = *team_;
-  if (team.busy || count <= 1) {
-    for (int i = 0; i < count; ++i) task(i);
-    return;
-  }
-  while (static_cast<int>(team.helpers.size()) + 1 < std::min(count, team.execution.threads)) {
-    team.helpers.emplace_back([&team, scoped = MemoryScope::active()] { team.help(scoped); });
-  }
-  team.busy = true;
-  team.task = &task;
-  team.count = count;
-  team.failed = false;
-  team.unfinished = count;
-  team.unclaimed = count;
-  team.announce();
-  team.work(true);
-  team.wait_until([&team] { return team.unfinished == 0; });
-  team.busy = false;
-  if (team.failed) std::rethrow_exception(team.error);
+void in_bands(int rows, double pixels_per_row, const std::function<void(int, int)>& band) {
+  constexpr double kPixels = 40e3;  // Less work would not pay for moving it to another core.
+  Crew* const crew = current_crew();
+  if (crew == nullptr || crew->alone() || rows * pixels_per_row < 2 * kPixels) return band(0, rows);
+  const int step = kBandRows * (1 + static_cast<int>(kPixels / (kBandRows * pixels_per_row)));
+  crew->run((rows + step - 1) / step, [&](int i) { band(i * step, std::min(rows, (i + 1) * step)); });
+}
+
+void Once::run(const std::function<void()>& work) {
+  Crew* const crew = current_crew();
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (crew == nullptr || !crew->help_until(this, [&] { return lock.try_lock(); })) lock.lock();
+  if (done_) return;
+  const Goal goal{crew, this, current_goal};
+  const Pursuit pursuit(goal);
+  work();
+  done_ = true;
 }
 
 }  // namespace coalign

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "coalign/geometry/transform.hpp"
 #include "coalign/image/image.hpp"
 
@@ -16,5 +18,8 @@ namespace coalign {
 
 /// Samples bilinearly, with no filter against aliasing. NaN outside the image and next to NaN.
 [[nodiscard]] Image warp(ImageView image, const Matrix3& out_from_image, Size out);
+/// Two images of one size, at less than twice the cost.
+[[nodiscard]] std::array<Image, 2> warp(const std::array<Image, 2>& images, const Matrix3& out_from_image,
+                                        Size out);
 
 }  // namespace coalign

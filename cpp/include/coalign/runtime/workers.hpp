@@ -22,7 +22,7 @@ class Workers {
   ~Workers();
 
   /// Runs `task(0)` to `task(count - 1)` in any order, and rethrows the first exception.
-  /// Called from inside a task, it runs on that task's thread.
+  /// A task may call it too, and idle threads then help.
   void for_each(int count, const std::function<void(int)>& task);
 
  private:

@@ -12,7 +12,9 @@ struct OrientationField {
   Image gradient;  ///< The gradient's own length; NaN where there is no data.
 };
 
-/// `contrast_radius` is the sigma, in pixels, of the neighbourhood that sets the local contrast.
-[[nodiscard]] OrientationField orientation_field(ImageView image, double contrast_radius);
+/// `contrast_radius` is the sigma, in pixels, of the neighbourhood that sets the local contrast. `smoothing`
+/// is that of a blur beforehand. A gradient of `saturation` times the local contrast has a length of a half.
+[[nodiscard]] OrientationField orientation_field(ImageView image, double contrast_radius,
+                                                 double smoothing = 0.55, float saturation = 1);
 
 }  // namespace coalign
