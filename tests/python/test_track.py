@@ -104,14 +104,15 @@ def test_an_oblique_camera(flight, folder, pitch):
     assert_right(fixes, oblique, TIMES[:3], within=3)
 
 
-def test_the_street_is_preferred_to_roofs_that_fill_most_of_the_view(flight, tmp_path):
+@pytest.mark.parametrize("heights", [(9, 12), (14, 18)])
+def test_the_street_is_preferred_to_roofs_that_fill_most_of_the_view(flight, tmp_path, heights):
     rng = np.random.default_rng(0)
     noise = cv2.GaussianBlur(rng.normal(0, 1, (1024, 1024)), (0, 0), 2)
     texture = np.dstack([np.clip(128 + 300 * noise, 0, 255).astype(np.uint8)] * 3)
-    storeys = np.kron(rng.choice([0, 9, 12], (16, 16), p=[0.25, 0.4, 0.35]), np.ones((64, 64)))
+    storeys = np.kron(rng.choice([0, *heights], (16, 16), p=[0.25, 0.4, 0.35]), np.ones((64, 64)))
     level = replace(flight, ground=texture, size=(480, 270), tilt=0)
     ground, view = texture.copy(), level.frame(0)
-    for height in (9, 12):
+    for height in heights:
         lean = round(0.33 * height / 0.5)
         roofs = storeys == height
         ground = np.where(np.roll(roofs, lean, axis=0)[..., None], np.roll(texture, lean, axis=0), ground)
@@ -121,7 +122,7 @@ def test_the_street_is_preferred_to_roofs_that_fill_most_of_the_view(flight, tmp
     Flight(ground).write_map(tmp_path / "town.tif")
     with coalign.Tracker(tmp_path / "town.tif") as tracker:
         fix = tracker.update(view, telemetry=log_of(level, heading=90)[0])
-    assert_right([fix], level, [0], within=1)  # The roofs are 3 and 4 m off.
+    assert_right([fix], level, [0], within=1)  # The roofs are 3 m off or more.
 
 
 def test_over_cloud_the_error_grows_until_the_way_is_found_again(flight, folder):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from coalign import Record
 from coalign.demo.flight import Flight
-from coalign.geometry import map_points
+from coalign.geometry import map_points, zoom_by
 from coalign.io.georeference import Georeference
 from coalign.io.writing import write_array
 from coalign.telemetry import Telemetry
@@ -19,7 +19,9 @@ from coalign.tracking.ground import Ground
 from coalign.tracking.matching import Match, Search
 from coalign.tracking.motion import Flow, link_by_features
 from coalign.tracking.placing import radius_95
+from coalign.tracking.relief import parallax
 from coalign.tracking.timeline import Timeline
+from drawn import texture
 from PIL import Image
 from rasterio.warp import transform
 
@@ -211,3 +213,12 @@ def test_a_doubtful_match_counts_only_where_and_as_it_was_forecast(confidence, e
     match = Match(camera.GAUSS_POINTS, places, np.eye(8), 1, np.zeros(2), confidence)
     forecast = Forecast(SimpleNamespace(belief=belief), None)
     assert forecast.finds_credible(match, Search(state, 50, 10, 1.2)) == credible
+
+
+def test_parallax_is_measured_in_moving_pixels_near_and_far():
+    scene = texture(320, 320).astype(np.float32)
+    moving = np.hstack([scene[52:252, 53:153], scene[40:240, 161:261]])
+    fixed = cv2.resize(scene, None, fx=1.25, fy=1.25)
+    centres, shifts = parallax(moving, fixed, zoom_by(1.25, 1.25) @ [[1, 0, 50], [0, 1, 50], [0, 0, 1]])
+    for side, truth in ((centres[:, 0] < 85, (3, 2)), (centres[:, 0] > 115, (11, -10))):
+        assert (np.hypot(*(shifts[side] - truth).T) < 0.7).sum() > max(20, 0.5 * side.sum())

@@ -5,15 +5,14 @@ agree at one point, the epipole: the nadir, plus the lean times the aircraft's h
 fitted, whatever is lower lies in the map straight outward from that point, and whatever is higher, inward.
 """
 
-import cv2
 import numpy as np
 
+from coalign._core.refine import local_shifts
 from coalign._types import Floats, Grey, Matrix
 
 USUAL_LEAN = 0.25  # along each axis: satellites look up to about 25 degrees aside
 _LEANS = np.stack(np.meshgrid(*[np.linspace(-0.6, 0.6, 17)] * 2), axis=-1).reshape(-1, 2)
 _PATCHES_ACROSS = 10  # side by side, in the geometric mean of the frame's sides
-_DISTINCT = 0.06  # correlation by which a patch's best shift must beat any other
 _FEWEST_PATCHES = 20
 _LAYER = 6  # patches that must agree on a depth for it to be a layer
 _MEMORY = 0.95  # of the evidence for a lean, from one frame to the next: a mosaic has several
@@ -68,44 +67,5 @@ def depth_of_lowest(points: Floats, shifts: Floats, noise: float) -> float:
 
 def parallax(moving: Grey, fixed: Grey, matrix: Matrix) -> tuple[Floats, Floats]:
     """Match patches around a fitted pose; give their middles and their further shifts, in moving pixels."""
-    side = round(np.sqrt(moving.size) / _PATCHES_ACROSS)
-    reach = max(round(0.5 * side), 4)
-    padded = matrix @ np.array([[1, 0, -reach], [0, 1, -reach], [0, 0, 1]])
-    size = moving.shape[1] + 2 * reach, moving.shape[0] + 2 * reach
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    own, other = (
-        _edges(moving),
-        _edges(cv2.warpPerspective(fixed, padded, size, flags=flags, borderValue=np.nan)),
-    )
-    found = []
-    for y in range(0, moving.shape[0] - side + 1, 2 * side // 3):
-        for x in range(0, moving.shape[1] - side + 1, 2 * side // 3):
-            around = other[y : y + side + 2 * reach, x : x + side + 2 * reach]
-            peak = _distinct_peak(
-                cv2.matchTemplate(around, own[y : y + side, x : x + side], cv2.TM_CCORR_NORMED)
-            )
-            if peak is not None:
-                found.append((x, y, *peak))
-    table = np.reshape(found, (-1, 4))
-    return table[:, :2] + (side - 1) / 2, table[:, 2:] - reach
-
-
-def _edges(image: np.ndarray) -> Grey:
-    """The gradient with its angle doubled and its length saturated, as two channels."""
-    x, y = cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)
-    x, y = np.nan_to_num(x), np.nan_to_num(y)
-    energy = x * x + y * y
-    contrast = energy + cv2.blur(energy, (7, 7)) + np.float32(1e-30)
-    return np.asarray(np.dstack([x * x - y * y, 2 * x * y]) / contrast[..., None], dtype=np.float32)
-
-
-def _distinct_peak(scores: np.ndarray) -> tuple[float, float] | None:
-    _, best, _, (x, y) = cv2.minMaxLoc(scores)
-    if not 0 < min(x, y) <= max(x, y) < len(scores) - 1:
-        return None
-    (left, right), (above, below) = scores[y, [x - 1, x + 1]].tolist(), scores[[y - 1, y + 1], x].tolist()
-    scores[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = -1
-    if best - scores.max() < _DISTINCT:
-        return None
-    bend_x, bend_y = (4 * best - 2 * pair + 1e-9 for pair in (left + right, above + below))
-    return x + (right - left) / bend_x, y + (below - above) / bend_y
+    found = local_shifts(moving, fixed, matrix, _PATCHES_ACROSS)
+    return found[:, :2], found[:, 2:]
