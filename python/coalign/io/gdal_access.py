@@ -69,10 +69,13 @@ def verbatim(name: Path | str) -> Any:
     return _UnparsedPath(str(name))
 
 
-def open_local(path: Path, directory: int | None = None, drivers: list[str] = _DRIVERS) -> DatasetReader:
-    """Open a file, or one directory of a TIFF, unless it would send GDAL to a source that is not checked."""
+def open_local(path: Path, offset: int | None = None, drivers: list[str] = _DRIVERS) -> DatasetReader:
+    """Open a file, unless it would send GDAL to a source that is not checked.
+
+    `offset` names one directory of a TIFF. To find one by its number, GDAL would read all those before it.
+    """
     path = path.absolute()
-    name = str(path) if directory is None else f"GTIFF_DIR:{directory}:{path}"
+    name = str(path) if offset is None else f"GTIFF_DIR:off:{offset}:{path}"
     if path.suffix.lower() == ".vrt" and drivers is _DRIVERS:
         from coalign.io.rasters.mosaics import local_mosaic
 

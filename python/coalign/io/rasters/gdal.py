@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,11 @@ from coalign.io.rasters.base import (
     Valid,
     choose_page,
 )
-from coalign.io.rasters.tiff_pages import describes_layout, is_microscopy, read_layout, read_orientation
+from coalign.io.rasters.tiff_pages import describes_layout, is_microscopy, read_layout, walk_directories
 from coalign.io.rasters.upright import TURNED, Upright
 
 _MOST_BANDS = 4096
+_MOST_KEPT_OPEN = 4  # directories; a page may have more channels than a process may open files
 _MILLIMETRES_A_RESOLUTION_UNIT = {"2": 25.4, "3": 10.0}
 
 
@@ -36,20 +38,25 @@ class GdalRaster(Raster):
     """One page of a file. The channels of a microscope's page lie in several TIFF directories."""
 
     def __init__(self, path: Path, page: int | None) -> None:
-        self._action = f"cannot read {path}"
+        self._path, self._action = path.absolute(), f"cannot read {path}"
         with gdal_session(self._action), ExitStack() as opened:
             whole = opened.enter_context(open_local(path))
             status = path.stat()
             version = status.st_ino, status.st_size, status.st_mtime_ns
-            directories = _full_size_directories(path.absolute(), version) if whole.driver == "GTiff" else [1]
+            directories = _full_size_directories(self._path, version) if whole.driver == "GTiff" else [(0, 1)]
             tags = whole.tags()
             resolution = _resolution(tags)
             description = tags.get("TIFFTAG_IMAGEDESCRIPTION", "")
             layout = read_layout(description, len(directories), whole.count, resolution)
             pages = len(layout.directories)
+            page_directories = [
+                directories[n] for n in layout.directories[choose_page(str(path), page, pages)]
+            ]
+            self._offsets = [offset for offset, _ in page_directories]
+            self._orientation = 1 if is_microscopy(description) else page_directories[0][1]
             self._datasets = [
-                opened.enter_context(open_local(path, directories[index])) if len(directories) > 1 else whole
-                for index in layout.directories[choose_page(str(path), page, pages)]
+                opened.enter_context(open_local(path, offset)) if len(directories) > 1 else whole
+                for offset in self._offsets[:_MOST_KEPT_OPEN]
             ]
             first = self._datasets[0]
             _check_size(path, first)
@@ -58,15 +65,11 @@ class GdalRaster(Raster):
             grid = Grid(
                 first.width, first.height, _georeference(first), layout.pixel_size, np.diag([*spacing, 1.0])
             )
-            super().__init__(str(path), grid, _bands(first, len(self._datasets)), pages)
+            super().__init__(str(path), grid, _bands(first, len(self._offsets)), pages)
             self._masked = first.mask_flag_enums[0] == [MaskFlags.per_dataset]
             self._block_height, self._block_width = first.block_shapes[0]
             self.in_rows = self._block_width >= first.width
             self.overviews = first.overviews(1)
-            self._orientation = 1
-            if first.driver == "GTiff" and not is_microscopy(description):
-                offset = first.get_tag_item("IFD_OFFSET", "TIFF", bidx=1)
-                self._orientation = read_orientation(path, int(offset))
             self._opened = opened.pop_all()
 
     def upright(self, orientation: int | None = None) -> Raster:
@@ -113,14 +116,23 @@ class GdalRaster(Raster):
             if len(self._datasets) == 1:
                 planes = first.read([band + 1 for band in bands], **part)
             else:
-                places = (divmod(band, first.count) for band in bands)
-                planes = np.stack([self._datasets[which].read(band + 1, **part) for which, band in places])
+                planes = np.stack([self._read_channel(band, part) for band in bands])
             return planes, (first.read_masks([1], **part) != 0 if self._masked else None)
+
+    def _read_channel(self, channel: int, part: dict[str, Any]) -> Planes:
+        directory, band = divmod(channel, self._datasets[0].count)
+        is_open = directory < len(self._datasets)
+        with (
+            nullcontext(self._datasets[directory])
+            if is_open
+            else open_local(self._path, self._offsets[directory])
+        ) as dataset:
+            return np.asarray(dataset.read(band + 1, **part))
 
 
 @lru_cache(maxsize=8)
-def _full_size_directories(path: Path, version: object) -> list[int]:
-    """Number the directories of a TIFF that are like its first, leaving out thumbnails and labels.
+def _full_size_directories(path: Path, version: object) -> list[tuple[int, int]]:
+    """Give the offset and orientation of each directory like the first, leaving out thumbnails and labels.
 
     This reads them all, so it is remembered for a `version` of the file whose pages are opened in turn.
     """
@@ -128,7 +140,9 @@ def _full_size_directories(path: Path, version: object) -> list[int]:
         listed = dataset.tags(ns="SUBDATASETS")
         size = f"({dataset.width}P x {dataset.height}L x {dataset.count}B)"
     alike = [key.removesuffix("DESC") for key, text in listed.items() if text.endswith(size)]
-    return sorted(int(listed[f"{key}NAME"].split(":")[1]) for key in alike) or [1]
+    numbers = sorted(int(listed[f"{key}NAME"].split(":")[1]) for key in alike) or [1]
+    walked = list(islice(walk_directories(path), numbers[-1]))
+    return [walked[number - 1] for number in numbers]
 
 
 def _resolution(tags: dict[str, str]) -> tuple[float, float]:

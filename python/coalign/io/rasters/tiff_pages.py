@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,17 +58,23 @@ def read_layout(description: str, directories: int, samples: int, resolution: tu
     return Layout(np.moveaxis(indices, slowest_first.index("C"), -1).reshape(-1, sizes["C"]), pixel_size)
 
 
-def read_orientation(path: Path, directory_offset: int) -> int:
-    """Read the orientation tag of a directory that GDAL has opened; 1 if it has none."""
+def walk_directories(path: Path) -> Iterator[tuple[int, int]]:
+    """Yield each directory's offset in the file, and its orientation. Take no more than GDAL has counted."""
     with path.open("rb") as file:
         order = "<" if file.read(2) == b"II" else ">"
-        (version,) = struct.unpack(f"{order}H", file.read(2))
-        # An entry is a tag, a type, a count and a value, which for this tag is one short.
-        formats = ("Q", "H10xH6x") if version == _BIGTIFF else ("H", "H6xH2x")
-        count, entry = (struct.Struct(order + layout) for layout in formats)
-        file.seek(directory_offset)
-        entries = file.read(count.unpack(file.read(count.size))[0] * entry.size)
-    return int(dict(entry.iter_unpack(entries)).get(_ORIENTATION_TAG, 1))
+
+        def read(layout: str) -> int:
+            return int(struct.unpack(order + layout, file.read(struct.calcsize(order + layout)))[0])
+
+        # An entry is a tag, a type, a count and a value, of which an orientation fills the first two bytes.
+        big = read("H") == _BIGTIFF
+        first, count, entry, link = ("4xQ", "Q", "H10xH6x", "Q") if big else ("I", "H", "H6xH2x", "I")
+        offset = read(first)
+        while offset:
+            file.seek(offset)
+            entries = file.read(read(count) * struct.calcsize(order + entry))
+            yield offset, dict(struct.iter_unpack(order + entry, entries)).get(_ORIENTATION_TAG, 1)
+            offset = read(link)
 
 
 def is_microscopy(description: str) -> bool:
