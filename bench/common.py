@@ -51,7 +51,10 @@ class Usage(NamedTuple):
 def run(*command: object) -> Usage:
     """Run a program in this folder, start-up included. Status 3, a refusal, counts as an answer."""
     measured = [sys.executable, "-c", _MEASURE, *map(str, command)]
-    done = subprocess.run(measured, capture_output=True, text=True, check=False, cwd=ROOT / "bench")
+    installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # pip compiles what it installs
+    done = subprocess.run(
+        measured, capture_output=True, text=True, check=False, cwd=ROOT / "bench", env=installed
+    )
     if done.returncode not in (0, 3):
         raise RuntimeError(done.stderr)
     return Usage(*json.loads(done.stdout))

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from coalign._types import FilePath
 
+TABLE_SUFFIXES = (".csv", ".txt")
+"""Of the tables that are written."""
+
 _LARGEST_INT = 2**31 - 1  # of the core
 
 

@@ -186,3 +186,9 @@ class Prior:
     def to_core(self) -> core.Prior:
         """Convert for the core, which checks every field."""
         return core.Prior(self.matrix, self.shift, self.rotation, self.scale)
+
+
+def check_prior(prior: object) -> None:
+    """Raise ValueError unless this is a `Prior` or None; a bare matrix is the usual slip."""
+    if not isinstance(prior, Prior | None):
+        raise ValueError("a prior must be a coalign.Prior, such as Prior(matrix, shift=40)")

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import parameter_names
 from coalign._types import FilePath, Interpolation, TransformName
+from coalign.arguments import thread_count
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.estimates import carried
-from coalign.executors import completed, open_executor, progress_bar
-from coalign.geometry import Prior, invert
+from coalign.executors import completed, core_count, open_executor, progress_bar
+from coalign.geometry import Prior, check_prior, invert
 from coalign.io.atomic import protect_inputs
 from coalign.io.frames import Frames, Series, list_frames
 from coalign.io.grid import Grid
-from coalign.io.images import AnyImage, Image, as_image, open_grey, open_raster
+from coalign.io.images import AnyImage, Image, as_image, decoded_once, open_raster
 from coalign.io.rasters.base import Bands, OneBand, Raster, Tile, assemble
 from coalign.io.writing import can_write, write_image, write_pages
 from coalign.pipeline import Alignment
@@ -147,6 +148,7 @@ def stack(
     prior: Prior | None = None,
     ensemble: AnyEnsemble = None,
     threads: int | None = None,
+    progress: bool = True,
 ) -> Stack:
     """Align a time series, or the bands of one image, to a reference.
 
@@ -162,7 +164,11 @@ def stack(
         The index of a frame, or another image.
     transform, prior, ensemble, threads
         As for `register`; the prior holds for every frame.
+    progress : bool
+        Show a bar on standard error.
     """
+    check_prior(prior)
+    workers = thread_count(threads) or core_count()
     listed = list_frames(frames)
     count = len(listed.images)
     if count < 1 + isinstance(reference, Integral):
@@ -173,8 +179,7 @@ def stack(
             raise ValueError(f"the reference cannot be frame {reference}: they are 0 to {count - 1}")
         home = int(reference) % count
     fixed = as_image(reference) if home is None else listed.images[home]
-    with open_grey(fixed, "the reference") as reader:
-        grid = reader.grid
+    compared, grid = decoded_once(fixed, "the reference")
     results: list[Result | None] = [None] * count
     size = len(parameter_names(transform))
     if home is not None:
@@ -184,21 +189,23 @@ def stack(
     match = partial(register, transform=transform, ensemble=as_ensemble(ensemble))
     others = [index for index in range(count) if index != home]
     unplaced = {}
-    with open_executor(workers=threads) as executor:
+    threads_each = max(workers // len(others), 1)
+    with open_executor(workers=workers) as executor:
         jobs = completed(
-            lambda index: match(listed.images[index], fixed, prior=prior, threads=1),
+            lambda index: match(listed.images[index], compared, prior=prior, threads=threads_each),
             others,
             executor=executor,
             label="frames",
+            progress=progress,
         )
         for index, job in jobs:
             try:
-                results[index] = job.result()
+                results[index] = replace(job.result(), fixed=fixed)
             except (NoMatch, ValueError, OSError) as error:
                 unplaced[index] = str(error)
 
     for index in progress_bar(
-        sorted(unplaced, key=lambda n: (abs(n - (home or 0)), n)), label="second tries"
+        sorted(unplaced, key=lambda n: (abs(n - (home or 0)), n)), label="second tries", show=progress
     ):
         near = (n for step in range(1, _REACH + 1) for n in (index - step, index + step) if 0 <= n < count)
         link = next(filter(None, (results[n] for n in near)), None)

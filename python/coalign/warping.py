@@ -248,8 +248,8 @@ def _holds_labels(raster: Raster) -> bool:
         if rows.dtype.kind == "f" and (rows != np.rint(rows)).any():
             return False
         changed = (rows[..., 1:] != rows[..., :-1]).any(axis=0)
-        changes += np.count_nonzero(changed)
-        lone_changes += np.count_nonzero(changed[:, :-1] & ~changed[:, 1:])
+        changes += int(np.count_nonzero(changed))
+        lone_changes += int(np.count_nonzero(changed[:, :-1] & ~changed[:, 1:]))
         if len(seen) <= _FEW_LABELS:
             at = np.flatnonzero(changed)
             y, x = np.divmod(at[:: at.size * len(rows) // 1000 + 1], changed.shape[1] or 1)

@@ -267,3 +267,16 @@ def test_a_pair_leaves_only_its_row_in_memory():
 
     few = min(peak(2), peak(2))
     assert (peak(202) - few) / 200 < 96 * 96 * 0.8  # less than the bytes of one image
+
+
+@pytest.mark.parametrize(
+    ("job", "option"),
+    [("batch", "report"), ("batch", "output"), ("evaluate", "plot"), ("evaluate", "output")],
+)
+def test_an_output_of_another_kind_is_refused_before_the_work(tmp_path, monkeypatch, job, option):
+    table = coalign.demo.write_pairs(tmp_path / "drawn", 2)
+    (tmp_path / "mine.xlsx").write_text("mine")
+    monkeypatch.delattr("coalign.batches.run.register_pair")
+    with pytest.raises(ValueError, match="must end in"):
+        getattr(coalign, job)(table, **{option: tmp_path / "mine.xlsx"})
+    assert (tmp_path / "mine.xlsx").read_text() == "mine"

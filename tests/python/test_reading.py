@@ -12,6 +12,7 @@ import tifffile
 from coalign import Image
 from coalign.geometry import Window
 from coalign.io.images import load_grey, open_grey, open_raster
+from coalign.io.rasters import gdal
 from drawn import known_result, north_up, texture, write_raster
 from PIL import Image as Pillow
 
@@ -198,7 +199,7 @@ def test_a_float32_array_is_not_copied():
         (None, "two axes"),
         (Image(GREY, band=1), "no band 1"),
         (Image(GREY, page=1), "no page 1"),
-        (Image(GREY, mask=GREY.T), "mask has shape"),
+        (Image(GREY, mask=GREY.T), "mask is 60 x 80 pixels"),
         (Image(GREY, pixel_size=0), "positive"),
     ],
 )
@@ -366,3 +367,14 @@ def test_a_damaged_header_is_read_or_named(tmp_path, suffix):
             errors.append(str(error))
     assert errors
     assert all("damaged" in error for error in errors)
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True, "bigtiff": True, "byteorder": ">"}])
+def test_one_channel_of_many_opens_few_directories(tmp_path, monkeypatch, options):
+    channels = np.arange(300, dtype=np.uint16)[:, None, None] + GREY[:8, :9]
+    tifffile.imwrite(tmp_path / "many.tif", channels, metadata={"axes": "CYX"}, **options)
+    np.testing.assert_array_equal(planes_of(tmp_path / "many.tif"), channels)
+    opened, open_local = [], gdal.open_local
+    monkeypatch.setattr(gdal, "open_local", lambda *given: opened.append(given) or open_local(*given))
+    np.testing.assert_array_equal(load_grey(Image(tmp_path / "many.tif", band=277)), channels[277])
+    assert len(opened) < 10

@@ -5,6 +5,7 @@ import rasterio
 import tifffile
 from coalign import Image
 from coalign.io.images import load_grey
+from coalign.io.rasters.gdal import GdalRaster
 from drawn import north_up, texture, write_raster
 
 SCENE = (100 * texture(200, 700)).astype(np.uint16)
@@ -90,3 +91,21 @@ def test_frames_that_cannot_be_placed_are_named_and_left_out(tmp_path):
 def test_bad_stacks_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         coalign.stack(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"threads": 0}, "threads"), ({"prior": np.eye(3)}, "Prior")]
+)
+def test_a_bad_option_is_one_error(options, message):
+    with pytest.raises(ValueError, match=message):
+        coalign.stack(FRAMES, **options)
+
+
+def test_the_reference_is_decoded_once_and_keeps_its_place(tmp_path, monkeypatch):
+    paths = [write_raster(tmp_path / f"{n}.tif", frame) for n, frame in enumerate(FRAMES)]
+    opened, start = [], GdalRaster.__init__
+    monkeypatch.setattr(GdalRaster, "__init__", lambda *given: opened.append(given[1]) or start(*given))
+    results = coalign.stack(paths).results
+    assert sorted(opened) == paths
+    assert results[1].fixed.path == paths[0]
+    assert results[1].shift_metres == pytest.approx((50, -20), abs=0.5)

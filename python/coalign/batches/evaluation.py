@@ -8,7 +8,8 @@ from functools import partial
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
-from coalign.batches.outcomes import Outcome, Settings
+from coalign.arguments import TABLE_SUFFIXES
+from coalign.batches.outcomes import Outcome, Settings, check_any_tried
 from coalign.batches.run import check_outputs, run_pairs
 from coalign.batches.scores import Evaluation, Score, Trial
 from coalign.ensemble import AnyEnsemble
@@ -16,6 +17,7 @@ from coalign.executors import completed
 from coalign.io.images import load_grey
 from coalign.io.pairs import Pair, read_pairs, read_unrelated, unrelated_path
 from coalign.pipeline import member_guesses
+from coalign.plots import FIGURE_SUFFIXES
 
 
 def evaluate(
@@ -52,12 +54,15 @@ def evaluate(
     """
     related = read_pairs(pairs, need_truth=True)
     unrelated = [replace(pair, group="unrelated", truth=None) for pair in read_unrelated(pairs)]
-    check_outputs([output, plot], [pairs, unrelated_path(pairs), ensemble], related + unrelated)
+    check_outputs(
+        [(output, TABLE_SUFFIXES), (plot, FIGURE_SUFFIXES)],
+        [pairs, unrelated_path(pairs), ensemble],
+        related + unrelated,
+    )
     settings = Settings.of(transform, ensemble, mirror)
     outcomes = run_pairs(related + unrelated, settings, output, executor, progress)
     outcomes, refusals = outcomes[: len(related)], outcomes[len(related) :]
-    if all(outcome.status == "failed" for outcome in outcomes):
-        raise ValueError(f"no pair of {pairs} could be tried: {outcomes[0].reason}")
+    check_any_tried(pairs, outcomes)
 
     trials = [_trial(outcome, outcome.status == "matched", outcome.true_error) for outcome in outcomes]
     grouped: dict[str, list[Trial]] = {}

@@ -1,10 +1,11 @@
 """What became of one pair of a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from coalign._core.refine import parameter_names
-from coalign._types import Matrix, TransformName
+from coalign._types import FilePath, Matrix, TransformName
 from coalign.ensemble import AnyEnsemble, Ensemble, as_ensemble
 from coalign.io.pairs import Pair
 from coalign.registration import register
@@ -68,6 +69,12 @@ def failure(names: tuple[str, str], group: str, error: BaseException) -> Outcome
     """The row of a pair that could not be tried."""
     reason = str(error) if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: {error}"
     return Outcome(*names, group, "failed", " ".join(reason.split()))
+
+
+def check_any_tried(pairs: FilePath, outcomes: Sequence[Outcome]) -> None:
+    """Raise ValueError if every pair of the table failed, which points to one cause."""
+    if all(outcome.status == "failed" for outcome in outcomes):
+        raise ValueError(f"no pair of {pairs} could be tried: {outcomes[0].reason}")
 
 
 def register_pair(settings: Settings, pair: Pair) -> Outcome:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
+from coalign.arguments import TABLE_SUFFIXES, check_suffix
 from coalign.batches.journal import Journal, Key
 from coalign.batches.outcomes import Outcome, Settings, failure, register_pair
 from coalign.ensemble import AnyEnsemble, Ensemble
@@ -15,6 +16,8 @@ from coalign.executors import completed
 from coalign.io.atomic import check_writable, protect_inputs
 from coalign.io.pairs import Pair, parse_pair, read_pair_rows
 from coalign.io.tables import Row
+
+_REPORT_SUFFIXES = (".html", ".htm")
 
 
 def batch(
@@ -51,7 +54,7 @@ def batch(
         In the table's order.
     """
     entries = [_entry(row) for row in read_pair_rows(pairs)]
-    check_outputs([output, report], [pairs, ensemble], entries)
+    check_outputs([(output, TABLE_SUFFIXES), (report, _REPORT_SUFFIXES)], [pairs, ensemble], entries)
     outcomes = run_pairs(entries, Settings.of(transform, ensemble, mirror), output, executor, progress)
     if report is not None:
         from coalign.batches.report import write_report
@@ -69,16 +72,17 @@ def _entry(row: Row) -> Pair | Outcome:
 
 
 def check_outputs(
-    outputs: Sequence[FilePath | None],
+    outputs: Sequence[tuple[FilePath | None, Sequence[str]]],
     inputs: Iterable[AnyEnsemble],
     entries: Iterable[Pair | Outcome],
 ) -> None:
-    """Refuse, before the work and not after it, an output that has no folder or would replace an input."""
+    """Refuse, before the work, an output that would replace an input, lacks its suffix or has no folder."""
     files = [source for source in inputs if not isinstance(source, Ensemble)]
     files += [file for entry in entries if isinstance(entry, Pair) for file in entry.files]
-    protect_inputs(outputs, files)
-    for output in outputs:
+    protect_inputs([output for output, _ in outputs], files)
+    for output, suffixes in outputs:
         if output is not None:
+            check_suffix(output, suffixes)
             check_writable(output)
 
 

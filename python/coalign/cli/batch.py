@@ -6,18 +6,17 @@ from typing import Any
 
 import click
 
+from coalign.batches.outcomes import check_any_tried
 from coalign.batches.run import batch
 from coalign.cli import options
-from coalign.cli.options import FILE, TABLE, Output
+from coalign.cli.options import FILE, TABLE
 from coalign.executors import open_executor
 
 
 @click.command()
 @click.argument("pairs", type=FILE)
 @click.option("-o", "--output", type=TABLE, required=True, help="The CSV file of results.")
-@click.option(
-    "--report", type=Output(".html", ".htm"), help="Write an HTML page with pictures, worst pairs first."
-)
+@click.option("--report", type=FILE, help="Write an HTML page with pictures, worst pairs first.")
 @options.transform_option
 @options.mirror_option
 @options.ensemble_option
@@ -29,9 +28,8 @@ def command(pairs: Path, output: Path, scheduler: str | None, workers: int | Non
     """
     with open_executor(scheduler, workers) as executor:
         outcomes = batch(pairs, output, executor=executor, **settings)
+    check_any_tried(pairs, outcomes)
     counts = Counter(outcome.status for outcome in outcomes)
-    if counts["failed"] == len(outcomes):
-        raise ValueError(f"no pair of {pairs} could be tried: {outcomes[0].reason}")
     click.echo(
         f"{counts['matched']} matched, {counts['refused']} refused, {counts['failed']} failed; see {output}"
     )

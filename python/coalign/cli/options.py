@@ -9,7 +9,7 @@ import click
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import Interpolation, TransformName
-from coalign.arguments import check_suffix
+from coalign.arguments import TABLE_SUFFIXES, check_suffix
 from coalign.io.atomic import check_writable
 from coalign.plots import FIGURE_SUFFIXES
 
@@ -33,7 +33,7 @@ class Output(click.Path):
 
 
 FIGURE = Output(*FIGURE_SUFFIXES)
-TABLE = Output(".csv", ".txt")
+TABLE = Output(*TABLE_SUFFIXES)
 
 transform_option = click.option(
     "--transform", type=click.Choice(get_args(TransformName)), default=DEFAULT_TRANSFORM, show_default=True

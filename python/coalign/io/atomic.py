@@ -1,7 +1,6 @@
 """Outputs that appear whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -28,7 +27,7 @@ def check_writable(path: FilePath) -> Path:
 def replacing(path: FilePath) -> Iterator[Path]:
     """Give a scratch path, with the same suffix, that replaces `path` if the block ends well."""
     target = check_writable(path)
-    scratch = target.with_name(f".coalign-{secrets.token_hex(6)}{Path(path).suffix}")
+    scratch = target.with_name(f".coalign-{os.urandom(6).hex()}{Path(path).suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

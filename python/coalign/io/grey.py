@@ -22,9 +22,7 @@ class GreyReader:
         if band is not None and not 0 <= band < count:
             raise ValueError(f"{raster.name} has no band {band}: its bands are 0 to {count - 1}")
         if mask is not None and mask.grid.shape != raster.grid.shape:
-            raise ValueError(
-                f"the mask has shape {mask.grid.shape}, but {raster.name} has {raster.grid.shape}"
-            )
+            raise ValueError(f"the mask is {mask.grid} pixels, but {raster.name} is {raster.grid}")
         self.raster = raster
         self.grid: Grid = raster.grid
         self._bands = raster.bands.colours if band is None else [band]

@@ -29,6 +29,9 @@ class Grid:
     pixel_size: tuple[float, float] | None = None
     physical: Matrix = field(default_factory=lambda: np.eye(3))
 
+    def __str__(self) -> str:
+        return f"{self.width} x {self.height}"
+
     @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns."""

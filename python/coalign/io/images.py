@@ -13,16 +13,18 @@ from coalign.io.grey import GreyReader
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import load_numpy, open_array
 from coalign.io.rasters.base import Raster
+from coalign.io.rasters.medical import NIFTI_SUFFIXES, is_nifti, open_dicom, open_nifti
 
 if TYPE_CHECKING:
     from coalign.io.rasters.gdal import GdalRaster
 
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".bmp", ".webp", ".gif", ".pgm", ".ppm"),
-    *(".npy", ".npz", ".nii", ".nii.gz", ".dcm"),
+    *(".npy", ".npz", *NIFTI_SUFFIXES, ".dcm"),
 )
 """The endings by which images are picked out of a folder. A file given by name may have any."""
 
+_MOST_PIXELS_KEPT = 2**25
 _PILLOW_PLUGINS = {b"\x89PNG": "Png", b"\xff\xd8\xff": "Jpeg", b"BM": "Bmp", b"GIF8": "Gif", b"RIFF": "WebP"}
 
 
@@ -72,6 +74,13 @@ class Image:
         return files
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Decoded(Image):
+    """An image whose source is its grey values, on the grid of the file that they came from."""
+
+    grid: Grid
+
+
 AnyImage: TypeAlias = ImageSource | Image
 
 
@@ -91,6 +100,8 @@ def open_raster(source: AnyImage, name: str = "the image", *, colour: bool = Tru
         raster: Raster = open_array(name, np.asanyarray(image.source), image.channel_axis, image.page)
     else:
         raster = _open_file(image.path, image, colour)
+    if isinstance(image, _Decoded):
+        raster.grid = image.grid
     if image.nodata is not None:
         raster.bands = replace(raster.bands, nodata=image.nodata)
     if image.pixel_size is not None:
@@ -108,8 +119,7 @@ def open_on_grid(image: AnyImage, grid: Grid) -> Raster:
     if raster.grid.shape != grid.shape:
         raster.close()
         raise ValueError(
-            f"{raster.name} is {raster.grid.width} x {raster.grid.height} pixels, "
-            f"but the transform starts from an image of {grid.width} x {grid.height}"
+            f"{raster.name} is {raster.grid} pixels, but the transform starts from an image of {grid}"
         )
     return raster
 
@@ -136,6 +146,14 @@ def load_grey(source: AnyImage, mask: ImageSource | None = None) -> Grey:
         return reader.read()
 
 
+def decoded_once(image: Image, name: str) -> tuple[Image, Grid]:
+    """Give what to compare in place of an image that is compared many times, and its grid."""
+    with open_grey(image, name) as reader:
+        if reader.grid.window.area > _MOST_PIXELS_KEPT:
+            return image, reader.grid
+        return _Decoded(reader.read(), grid=reader.grid), reader.grid
+
+
 def _path_of(source: object) -> Path | None:
     return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else None
 
@@ -152,11 +170,10 @@ def _open_file(path: Path, image: Image, colour: bool) -> Raster:
         raise ValueError(f"cannot read {path}: the file is empty")
     if head.startswith((b"\x93NUMPY", b"PK\x03\x04")):
         return open_array(str(path), load_numpy(path), image.channel_axis, image.page)
-    is_dicom = head[128:132] == b"DICM"
-    if is_dicom or path.name.lower().endswith((".nii", ".nii.gz")):
-        from coalign.io.rasters import medical
-
-        return (medical.open_dicom if is_dicom else medical.open_nifti)(path, image.page)
+    if head[128:132] == b"DICM":
+        return open_dicom(path, image.page)
+    if is_nifti(path):
+        return open_nifti(path, image.page)
     plugin = next((name for magic, name in _PILLOW_PLUGINS.items() if head.startswith(magic)), None)
     if not plugin:
         return _open_with_gdal(path, image.page).upright()

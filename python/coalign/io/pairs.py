@@ -42,12 +42,14 @@ def matrix_columns(prefix: str) -> list[str]:
 def read_matrix(row: Row, prefix: str) -> Matrix | None:
     """The matrix in these columns, if the row gives one; its third row is optional."""
     columns = matrix_columns(prefix)
-    given = [row.number(column) is not None for column in columns]
-    if not any(given):
+    values = [row.number(column) for column in columns]
+    if values == [None] * 9:
         return None
-    count = 9 if any(given[6:]) else 6
+    count = 6 if values[6:] == [None] * 3 else 9
     matrix = np.eye(3)
-    matrix.flat[:count] = [row.required_number(column) for column in columns[:count]]
+    matrix.flat[:count] = np.array(values[:count], dtype=float)
+    for index in np.flatnonzero(~np.isfinite(matrix)):
+        row.required_number(columns[index])  # raises, and names the cell
     if np.linalg.det(matrix) == 0:
         raise ValueError(f"{row.where}: the matrix {columns[0]} to {columns[count - 1]} has no inverse")
     return matrix

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign.io.images import AnyImage, Image, as_image, load_grey, open_raster
+from coalign.io.rasters.medical import is_nifti, read_nifti_volume
 
 MOST_CHANNELS = 4
 """A first or last axis no longer than this is colour, not depth."""
@@ -31,9 +32,7 @@ def load_volume(source: AnyImage) -> Volume:
         pages = first.pages
     if pages == 1:
         return Volume(load_grey(path))
-    if path.name.lower().endswith((".nii", ".nii.gz")):
-        from coalign.io.rasters.medical import read_nifti_volume
-
+    if is_nifti(path):
         return Volume(*read_nifti_volume(path))
     return Volume(np.stack([load_grey(Image(path, page=page)) for page in range(pages)]))
 

@@ -14,9 +14,9 @@ from coalign.io.georeference import Georeference
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import open_array
 from coalign.io.rasters.base import Bands, Planes, Raster, Tile, assemble
+from coalign.io.rasters.medical import NIFTI_SUFFIXES, encode_nifti, require
 
 TIFF_SUFFIXES = (".tif", ".tiff")
-_NIFTI_SUFFIXES = (".nii", ".nii.gz")
 # The types and numbers of bands that each format holds. TIFF and NumPy's hold any.
 _CAPACITY = {
     ".png": (("bool", "uint8", "uint16"), (1, 2, 3, 4)),
@@ -26,7 +26,7 @@ _CAPACITY = {
     ".webp": (("uint8",), (3, 4)),
     ".jp2": (("uint8", "uint16", "int16"), range(1, 16385)),
 } | dict.fromkeys(
-    _NIFTI_SUFFIXES, (("uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"), (1,))
+    NIFTI_SUFFIXES, (("uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"), (1,))
 )
 _WRITTEN = (*TIFF_SUFFIXES, ".npy", *_CAPACITY)
 _PILLOW_OPTIONS: dict[str, dict[str, Any]] = {
@@ -47,6 +47,8 @@ def image_format(path: FilePath, bands: Bands | None = None) -> str:
     suffix = next((suffix for suffix in _WRITTEN if Path(path).name.lower().endswith(suffix)), None)
     if suffix is None:
         raise ValueError(f"cannot write {path}: an image's name must end in one of {' '.join(_WRITTEN)}")
+    if suffix in NIFTI_SUFFIXES:
+        require("nibabel")
     if bands is not None and suffix in _CAPACITY:
         types, counts = _CAPACITY[suffix]
         if bands.dtype.name not in types or bands.count not in counts:
@@ -71,9 +73,7 @@ def write_image(path: FilePath, grid: Grid, bands: Bands, tiles: Iterable[Tile])
         if suffix == ".npy":
             with scratch.open("wb") as file:
                 np.save(file, _channels_last(planes))
-        elif suffix in _NIFTI_SUFFIXES:
-            from coalign.io.rasters.medical import encode_nifti
-
+        elif suffix in NIFTI_SUFFIXES:
             scratch.write_bytes(encode_nifti(planes[0], grid, compressed=suffix.endswith(".gz")))
         else:
             _write_picture(scratch, suffix, _channels_last(planes), bands)

@@ -10,7 +10,7 @@ from coalign._core.parameters import jacobian, stepped
 from coalign._types import Floats
 from coalign.geometry import Prior, Window, invert, map_points, parameters_for, scale_at
 from coalign.io.grey import GreyReader
-from coalign.large.views import Request, View, matched_shrinks
+from coalign.large.views import LEAST_MATCHED_SIDE, Request, View, matched_shrinks
 from coalign.pipeline import Alignment
 
 _PATCHES = 25
@@ -18,7 +18,6 @@ _FEWEST_PATCHES = 6
 _PATCH_SIDE = 256  # pixels as read
 _ONE_PATCH_SIDE = 1500
 """An overlap no larger than this is read whole."""
-_LEAST_SIDE = 24
 _STRIDE = 16
 """The most by which one round refines the pixels."""
 _GROWTH = 6
@@ -114,7 +113,7 @@ def _match(
     doubt = np.sqrt(np.trace(found.covariance_at(patch.centre)))
     slack = min(4 * doubt + reach * shrinks[1], _PATCH_SIDE * shrinks[1])
     target = fixed.grid.window.covered_by(found.matrix, patch, slack)
-    if min(patch[2:]) < _LEAST_SIDE * shrinks[0] or min(target[2:]) < _LEAST_SIDE * shrinks[1]:
+    if min(patch[2:]) < LEAST_MATCHED_SIDE * shrinks[0] or min(target[2:]) < LEAST_MATCHED_SIDE * shrinks[1]:
         return None
     views = View.read(moving, patch, shrinks[0]), View.read(fixed, target, shrinks[1])
     prior = Prior(found.matrix, slack, rotation=2, scale=1.03)

@@ -9,11 +9,10 @@ import numpy as np
 from coalign.executors import completed, open_executor
 from coalign.geometry import Prior, Window, invert, map_points
 from coalign.io.grey import GreyReader
-from coalign.large.views import Request, View, matched_shrinks
+from coalign.large.views import LEAST_MATCHED_SIDE, Request, View, matched_shrinks
 from coalign.pipeline import Alignment
 
 _PIECE_SIDE = 160  # pixels as read
-_LEAST_SIDE = 24
 _TILE_PIECES = 7
 """The side of a tile, in sides of the piece."""
 _MOST_TILES = 2000
@@ -83,10 +82,12 @@ def _piece_of(overview: View) -> Window | None:
 def _tiles(overview: View, length: float, shrink: int) -> list[Window] | None:
     """Cover what is not blank with tiles that overlap by `length`; None if they are too small or too many."""
     whole, step = overview.window, int((_TILE_PIECES - 1) * length)
-    if length < _LEAST_SIDE or whole.area * overview.lively_share > _MOST_TILES * step**2:
+    if length < LEAST_MATCHED_SIDE or whole.area * overview.lively_share > _MOST_TILES * step**2:
         return None
     tiles = (whole.around(cell.corners, length / 2) for cell in whole.tiles(step, step))
-    return [tile for tile in tiles if min(tile[2:]) >= _LEAST_SIDE * shrink and overview.shows_detail(tile)]
+    return [
+        tile for tile in tiles if min(tile[2:]) >= LEAST_MATCHED_SIDE * shrink and overview.shows_detail(tile)
+    ]
 
 
 def _passes(request: Request, tiles: int) -> list[Request]:

@@ -12,6 +12,9 @@ from coalign.geometry import Prior, Window, invert, map_points, scale_at
 from coalign.io.grey import GreyReader
 from coalign.pipeline import Alignment, align
 
+LEAST_MATCHED_SIDE = 24
+"""Pixels as read, below which a patch or a tile is not worth matching."""
+
 
 @dataclass(frozen=True, eq=False)
 class View:

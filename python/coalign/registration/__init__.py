@@ -9,7 +9,7 @@ from coalign._core.refine import parameter_names
 from coalign._types import ImageSource, TransformName
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.estimates import carried
-from coalign.geometry import Prior, invert
+from coalign.geometry import Prior, check_prior, invert
 from coalign.io.grey import GreyReader
 from coalign.io.images import AnyImage, as_image, open_grey
 from coalign.large.search import search
@@ -64,8 +64,7 @@ def register(
         If an image cannot be read, or is empty, flat or wholly masked.
     """
     parameter_names(str(transform))  # rejects an unknown name before anything is read
-    if prior is not None and not isinstance(prior, Prior):
-        raise ValueError("a prior must be a coalign.Prior, such as Prior(matrix, shift=40)")
+    check_prior(prior)
     ensemble = as_ensemble(ensemble)
     images = as_image(moving, moving_mask), as_image(fixed, fixed_mask)
     with (

@@ -12,15 +12,22 @@ from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import ArrayRaster
 from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Planes, choose_page, decoding
 
+NIFTI_SUFFIXES = (".nii", ".nii.gz")
+
 _NIFTI_MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
 _DICOM_SPACINGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
 _RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
+def is_nifti(path: Path) -> bool:
+    """Tell by the name, as a compressed file's first bytes do not."""
+    return path.name.lower().endswith(NIFTI_SUFFIXES)
+
+
 def open_nifti(path: Path, page: int | None) -> ArrayRaster:
     """Read one slice along the third axis; x is the first axis. Later axes count further pages."""
     with decoding(path):
-        _require("nibabel")
+        require("nibabel")
         import nibabel
 
         volume = nibabel.load(path)
@@ -40,7 +47,7 @@ def open_nifti(path: Path, page: int | None) -> ArrayRaster:
 def read_nifti_volume(path: Path) -> tuple[Planes, tuple[float, ...]]:
     """Read every slice, as [z, y, x], and the size of a voxel along x, y and z in millimetres."""
     with decoding(path):
-        _require("nibabel")
+        require("nibabel")
         import nibabel
 
         volume = nibabel.squeeze_image(nibabel.load(path))
@@ -52,7 +59,6 @@ def read_nifti_volume(path: Path) -> tuple[Planes, tuple[float, ...]]:
 
 def encode_nifti(pixels: Planes, grid: Grid, compressed: bool) -> bytes:
     """Give the file of one slice that lies where `grid` does."""
-    _require("nibabel")
     import nibabel
 
     to_patient = np.eye(4)
@@ -65,7 +71,7 @@ def encode_nifti(pixels: Planes, grid: Grid, compressed: bool) -> bytes:
 def open_dicom(path: Path, page: int | None) -> ArrayRaster:
     """Read one frame, in the modality's units, such as Hounsfield's."""
     with decoding(path):
-        _require("pydicom")
+        require("pydicom")
         import pydicom
         from pydicom.pixels.processing import apply_modality_lut
         from pydicom.pixels.utils import pixel_array
@@ -91,7 +97,8 @@ def open_dicom(path: Path, page: int | None) -> ArrayRaster:
         return ArrayRaster(str(path), np.moveaxis(np.atleast_3d(pixels), -1, 0), grid, pages, nodata=nodata)
 
 
-def _require(package: str) -> None:
+def require(package: str) -> None:
+    """Raise ValueError unless a package of the extra `medical` is installed."""
     if find_spec(package) is None:
         raise ValueError("this format needs an extra: pip install 'coalign[medical]'")
 
