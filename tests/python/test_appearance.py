@@ -309,6 +309,14 @@ def test_the_command_saves_a_model_plots_and_outlives_a_bad_file(files, capsys):
     assert "absent.png" in printed.err and cv2.imread("out/other-plot.png").std() > 20
 
 
+def test_the_command_takes_a_page_of_a_volume(files, capsys):
+    cv2.imwritemulti("pages.tif", [as_bytes(grain(7, 1, 1)), cv2.imread("prototype.png", 0), individual(1)])
+    line = ["locate", "pages.tif", "pages.tif", "--mask", "mask.png", "--prototype-page", "1", "--page"]
+    for page, status in enumerate(["refused", "identical", "similar"]):
+        cli.run([*line, str(page)])
+        assert f"pages.tif,{status}," in capsys.readouterr().out
+
+
 def test_no_input_is_overwritten(files, capsys):
     Path("mask.png").rename("prototype-mask.png")
     assert (

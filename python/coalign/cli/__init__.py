@@ -64,7 +64,7 @@ def root(context: click.Context) -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status; a failure is one line on standard error."""
     try:
-        with warnings.catch_warnings(action="always", category=UserWarning):
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             return int(root.main(arguments, prog_name="coalign", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -15,6 +15,7 @@ from coalign.cli import BAD_INPUT, NO_MATCH, message_of, options
 from coalign.cli.options import FILE, Output
 from coalign.executors import core_count, open_executor, progress_bar
 from coalign.io.atomic import protect_inputs
+from coalign.io.images import Image
 from coalign.io.pairs import matrix_columns
 from coalign.io.tables import format_rows
 from coalign.io.writing import write_array
@@ -50,6 +51,8 @@ _MASK, _TRANSFORM, _PLOT = "-mask.png", ".json", "-plot.png"
     type=Output(".npz"),
     help="Write the model, which can then stand for PROTOTYPE and --mask.",
 )
+@options.index_option("--page", "The page, slice or frame of each IMAGE")
+@options.index_option("--prototype-page", "That of PROTOTYPE and the examples")
 @click.option("--energy", type=click.Choice(get_args(EnergyName)), help=f"[default: {DEFAULT_ENERGY}]")
 @options.threads_option
 @click.pass_context
@@ -63,6 +66,8 @@ def command(
     plots: bool,
     as_json: bool,
     save_model: Path | None,
+    page: int | None,
+    prototype_page: int | None,
     energy: EnergyName | None,
     threads: int | None,
 ) -> None:
@@ -77,7 +82,7 @@ def command(
     endings = (_MASK, _TRANSFORM, _PLOT) if plots else (_MASK, _TRANSFORM)
     written = [output / f"{stem}{ending}" for stem in stems for ending in endings] if output else []
     protect_inputs([*written, save_model], [prototype, mask, *examples, *images])
-    model = _model(prototype, mask, examples, energy)
+    model = _model(prototype, mask, examples, prototype_page, energy)
     if output is not None:
         options.make_folder(output)
     if save_model is not None:
@@ -90,7 +95,7 @@ def command(
 
     def attempt(image: Path) -> Location | str:
         try:
-            return model.locate(image, threads=max(1, cores // len(images)), check=False)
+            return model.locate(Image(image, page=page), threads=max(1, cores // len(images)), check=False)
         except (ValueError, OSError) as error:
             return message_of(error)
 
@@ -112,17 +117,22 @@ def command(
 
 
 def _model(
-    prototype: Path, mask: Path | None, examples: tuple[Path, ...], energy: EnergyName | None
+    prototype: Path,
+    mask: Path | None,
+    examples: tuple[Path, ...],
+    page: int | None,
+    energy: EnergyName | None,
 ) -> AppearanceModel:
     if is_model(prototype) or (
         mask is None and (prototype.suffix.lower() == ".npz" or not prototype.exists())
     ):
-        if mask or examples or energy:
-            raise click.UsageError("a saved model takes no --mask, --example or --energy")
+        if mask or examples or energy or page is not None:
+            raise click.UsageError("a saved model takes no --mask, --example, --prototype-page or --energy")
         return AppearanceModel.load(prototype)
     if mask is None:
         raise click.UsageError(f"--mask is needed, as {prototype} is not a saved model")
-    return AppearanceModel.learn([prototype, *examples], mask, energy=energy or DEFAULT_ENERGY)
+    pictures = [Image(path, page=page) for path in (prototype, *examples)]
+    return AppearanceModel.learn(pictures, mask, energy=energy or DEFAULT_ENERGY)
 
 
 def _stems(images: tuple[Path, ...]) -> list[str]:

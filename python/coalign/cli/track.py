@@ -96,7 +96,7 @@ def command(
             make_folder(geotiffs)
         consume(fixes, take)
     summary = ", ".join(f"{counts[status]} {status}" for status in ("matched", "carried", "lost"))
-    click.echo(f"coalign: {counts.total()} frames: {summary}", err=True)
+    click.echo(f"coalign: {counts.total()} frame{'s' * (counts.total() != 1)}: {summary}", err=True)
     if geotiffs:
         _write_geotiffs(source, chosen, geotiffs, [*inputs, *paths])
         if missing := wanted - {str(fix.frame) for fix in chosen if fix.status != "lost"}:
