@@ -1,13 +1,13 @@
 #include "image/cleaning.hpp"
 
 #include <cmath>
+#include <exception>
 #include <limits>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "image/collar.hpp"
-
 #include "kernels/filters.hpp"
 
 namespace coalign {
@@ -96,13 +96,20 @@ Image rescaled(ImageView image, Range range) {
 
 std::array<Image, 2> cleaned_pair(ImageView moving, ImageView fixed, Workers& workers) {
   const std::array<ImageView, 2> views{moving, fixed};
-  const std::array<Range, 2> ranges{range_of(moving, "moving"), range_of(fixed, "fixed")};
   std::array<Image, 2> images;
+  std::array<std::exception_ptr, 2>
+      faults;  // If both are bad, the first is named, whichever thread is faster.
   workers.for_each(2, [&](int i) {
-    images.at(i) = rescaled(views.at(i), ranges.at(i));
-    mask_collar(images.at(i));
+    try {
+      images.at(i) = rescaled(views.at(i), range_of(views.at(i), i == 0 ? "moving" : "fixed"));
+      mask_collar(images.at(i));
+    } catch (const std::invalid_argument&) {
+      faults.at(i) = std::current_exception();
+    }
   });
-
+  for (const std::exception_ptr& fault : faults) {
+    if (fault) std::rethrow_exception(fault);
+  }
   return images;
 }
 

@@ -6,27 +6,20 @@
 #include "coalign/image/filters.hpp"
 #include "image/values.hpp"
 #include "kernels/gradient.hpp"
-#include "runtime/sharing.hpp"
 
 namespace coalign {
 namespace {
-
-/// The averages of two channels and a cover.
-Cells shrunk(const std::array<ImageView, 3>& planes, double factor) {
-  Cells cells;
-  share_out(3, [&](int i) { (i < 2 ? cells.channels.at(i) : cells.cover) = shrink(planes.at(i), factor); });
-  return cells;
-}
 
 /// Cells whose cover is still NaN where there is no data.
 Cells averaged(const Subject& subject, Cue cue, int level, double factor) {
   if (cue == Cue::brightness) {
     const Gradient g = gradient_of(subject.pyramid().level(level));
-    return shrunk({g.dx, g.dy, g.length}, factor);
+    return {{shrink(g.dx, factor), shrink(g.dy, factor)}, shrink(g.length, factor)};
   }
   const OrientationField& field = subject.field(level);
-  if (cue == Cue::orientation) return shrunk({field.cosine, field.sine, field.gradient}, factor);
   Image strength = shrink(field.gradient, factor);
+  if (cue == Cue::orientation)
+    return {{shrink(field.cosine, factor), shrink(field.sine, factor)}, std::move(strength)};
   Cells cells{{strength, Image(strength.width(), strength.height(), 0)}, strength};
   values_of(cells.channels[0]) = values_of(strength).sqrt();
   return cells;

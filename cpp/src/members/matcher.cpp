@@ -50,6 +50,7 @@ struct Matcher::State {
   Subject fixed{pixels.images()[1]};
   Examiner examiner{moving, fixed, straight.space(), workers};
   Lazy<Candidates> first_screening;
+  std::array<Lazy<bool>, 2> symmetric;  // Of the moving and the fixed image.
 
   template <class Step>
   void for_each(Candidates& candidates, const Step& step) const {
@@ -92,11 +93,10 @@ struct Matcher::State {
       candidates.push_back(
           {nearest_in_family(prior->matrix, moving.pyramid().size(), straight.space().transform)});
     }
-    if (candidates.empty()) return candidates;
-    // The first goes alone, with every thread to compute the fields that the others then share.
-    examiner.screen(candidates.front(), proposer.screen);
-    workers.for_each(static_cast<int>(candidates.size()) - 1,
-                     [&](int i) { examiner.screen(candidates[i + 1], proposer.screen); });
+    std::vector<Matrix3> poses;
+    for (const Candidate& candidate : candidates) poses.push_back(candidate.matrix);
+    examiner.overlay().prepare(poses, proposer.screen);
+    for_each(candidates, [&](Candidate& candidate) { examiner.screen(candidate, proposer.screen); });
     keep_best(candidates);
     return candidates;
   }
@@ -169,7 +169,10 @@ std::vector<Hypothesis> Matcher::assess(const std::vector<Matrix3>& poses) {
 
 bool Matcher::looks_symmetric(const Matrix3& pose) const {
   const State& s = *state_;
-  return coalign::looks_symmetric(s.examiner.overlay().moving_is_inner(pose) ? s.moving : s.fixed, s.workers);
+  const bool moving = s.examiner.overlay().moving_is_inner(pose);
+  return s.symmetric.at(moving ? 0 : 1).get([&] {
+    return coalign::looks_symmetric(moving ? s.moving : s.fixed, s.workers);
+  });
 }
 
 std::array<ImageView, 2> Matcher::pixels_for(const Matrix3& pose) const {

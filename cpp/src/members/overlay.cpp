@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 #include "coalign/image/filters.hpp"
 #include "image/information.hpp"
@@ -21,6 +22,10 @@ constexpr double kCoarsestDetail = 5;
 Cells pooled(const Subject& subject, int level) {
   constexpr int kSamples = 2;
   return cells_of(subject, kPooledLook, Pyramid::factor_of(level) / kSamples, kSamples);
+}
+
+int source_level(const Matrix3& grid_from_moving, Size grid) {
+  return Pyramid::level_near(1 / scale_at(invert(grid_from_moving), grid.centre()));
 }
 
 /// Correlation is linear, so this filter of the fixed image's field serves for both images.
@@ -113,26 +118,35 @@ Matches Overlay::match(const Matrix3& matrix, View view, double reach) const {
   return {grid->from_fixed(), view.pooled ? match_pooled(onto_grid, *grid) : match_sharp(onto_grid, *grid)};
 }
 
+void Overlay::prepare(const std::vector<Matrix3>& poses, View view) const {
+  workers_.for_each(view.pooled ? 2 : 0, [&](int i) {
+    for (const Matrix3& pose : poses) {
+      const std::optional<Grid> grid = grid_for(pose, view.pixels, kUsualReach);
+      if (grid && i == 0) std::ignore = pooled_source(source_level(grid->from_fixed() * pose, grid->size));
+      if (grid && i == 1) std::ignore = pooled_target(grid->level);
+    }
+  });
+}
+
+const Cells& Overlay::pooled_source(int level) const {
+  return pooled_moving_.at(level).get([&] { return pooled(moving_, level); });
+}
+
+const Overlay::Target& Overlay::pooled_target(int level) const {
+  return pooled_fixed_.at(level).get([&] {
+    const Cells cells = pooled(fixed_, level);
+    return Target{{padded_for_blocks(cells.channels[0]), padded_for_blocks(cells.channels[1])},
+                  known_from(cells.cover, size_of(fixed_.pyramid().level(level)))};
+  });
+}
+
 std::vector<Block> Overlay::match_pooled(const Matrix3& grid_from_moving, const Grid& grid) const {
-  const Target* target = nullptr;
-  std::array<Image, 2> source;
-  both(
-      workers_,
-      [&] {
-        const int level = Pyramid::level_near(1 / scale_at(invert(grid_from_moving), grid.size.centre()));
-        const Cells& cells = pooled_moving_.at(level).get([&] { return pooled(moving_, level); });
-        source = warp_cells(cells, Cue::orientation,
-                            grid_from_moving * zoom_by(1 / Pyramid::factor_of(level)), grid.size);
-      },
-      [&] {
-        target = &pooled_fixed_.at(grid.level).get([&] {
-          const Cells cells = pooled(fixed_, grid.level);
-          return Target{{padded_for_blocks(cells.channels[0]), padded_for_blocks(cells.channels[1])},
-                        known_from(cells.cover, size_of(fixed_.pyramid().level(grid.level)))};
-        });
-      });
-  return match_blocks({{source[0], source[1]}, known_from(source[0], grid.size)}, target->in(grid),
-                      kPooledBlocksAcross, workers_);
+  const int level = source_level(grid_from_moving, grid.size);
+  const std::array<Image, 2> source =
+      warp_cells(pooled_source(level), Cue::orientation,
+                 grid_from_moving * zoom_by(1 / Pyramid::factor_of(level)), grid.size);
+  return match_blocks({{source[0], source[1]}, known_from(source[0], grid.size)},
+                      pooled_target(grid.level).in(grid), kPooledBlocksAcross, workers_);
 }
 
 std::vector<Block> Overlay::match_sharp(const Matrix3& grid_from_moving, const Grid& grid) const {

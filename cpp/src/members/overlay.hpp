@@ -33,6 +33,8 @@ class Overlay {
   Overlay(const Subject& moving, const Subject& fixed, Workers& workers)
       : moving_(moving), fixed_(fixed), workers_(workers) {}
 
+  /// Computes what the matches of these poses will share, with one thread for each image.
+  void prepare(const std::vector<Matrix3>& poses, View view) const;
   [[nodiscard]] Matches match(const Matrix3& matrix, View view, double reach = kUsualReach) const;
   /// The mutual information of the grey levels, in nats.
   [[nodiscard]] double information(const Matrix3& matrix) const;
@@ -74,6 +76,8 @@ class Overlay {
   using ByLevel = std::array<Lazy<Value>, Pyramid::kLevels>;
 
   [[nodiscard]] std::optional<Grid> grid_for(const Matrix3& matrix, double pixels, double reach) const;
+  [[nodiscard]] const Cells& pooled_source(int level) const;
+  [[nodiscard]] const Target& pooled_target(int level) const;
   [[nodiscard]] std::vector<Block> match_pooled(const Matrix3& grid_from_moving, const Grid& grid) const;
   [[nodiscard]] std::vector<Block> match_sharp(const Matrix3& grid_from_moving, const Grid& grid) const;
 

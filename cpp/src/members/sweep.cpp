@@ -112,6 +112,12 @@ std::vector<Peak> sweep(const Subject& moving, const Subject& fixed, const Sweep
   for (const Peak& peak : found[0]) peaks.push_back({invert(peak.matrix), peak.score});
   std::stable_sort(peaks.begin(), peaks.end(),
                    [](const Peak& a, const Peak& b) { return a.score > b.score; });
+  // Beside a peak that chance cannot explain, those of chance are not worth the cost of a closer look.
+  constexpr double kOverwhelming = 16;
+  constexpr double kLeastShare = 0.25;
+  if (!peaks.empty() && peaks.front().score > kOverwhelming) {
+    while (peaks.back().score < kLeastShare * peaks.front().score) peaks.pop_back();
+  }
   return peaks;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "coalign/geometry/fit.hpp"
 #include "pipeline/reasons.hpp"
@@ -82,7 +83,10 @@ Registration register_images(ImageView moving, ImageView fixed, const RegisterOp
     other.run(search.verdict().certain ? Stages::first : stages);
     result = conclude_either(search, other, options.thorough);
   } else {
-    result = conclude(search, options.thorough);
+    workers.for_each(search.verdict().accepted && !options.prior ? 2 : 1, [&](int i) {
+      if (i == 0) result = conclude(search, options.thorough);
+      if (i == 1) std::ignore = search.looks_symmetric(search.verdict().vote->matrix);  // Kept for below.
+    });
     if (!result.ok && options.thorough && search.verdict().certain) {
       // The place is right but the pose would not refine, and a later proposer may start nearer.
       search.run(Stages::all);

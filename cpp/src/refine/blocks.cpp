@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "image/plane.hpp"
-#include "kernels/gradient.hpp"
+#include "coalign/image/field.hpp"
+#include "image/values.hpp"
 
 namespace coalign::refining {
 namespace {
@@ -21,30 +21,22 @@ constexpr Taps kUnbiasedDerivative{0.2943F, 0.169F, -0.0441F};
 constexpr float kFewestPixels = 24;
 constexpr float kRounding = 1e-6F;  // Of a sum of floats, relative to it.
 
-template <class Spacings>
-Image diffused(Image square, const Spacings& spacings, int passes) {
+Image diffused(Image square, int passes) {
   Image scratch(square.width(), square.height() + 2);
   for (int pass = 0; pass < passes; ++pass) {
-    COALIGN_KERNEL(diffuse)(square.data(), square.width(), spacings.at(pass), scratch.data());
+    COALIGN_KERNEL(diffuse)(square.data(), square.width(), kPasses.at(pass), scratch.data());
   }
   return square;
 }
 
-/// The field of members/field.hpp, but sharper, for a standardised square, and NaN where there is no data.
+/// Sharper than the members' field, and NaN where there is no data.
 std::array<Image, 2> field_of(const Image& square) {
-  const int side = square.width();
-  std::array field{Image(side, side), Image(side, side)};
-  Image length(side, side);
-  COALIGN_KERNEL(gradient)(plane_of(square), 0, side, field[0].data(), field[1].data(), length.data());
-  Image contrast = diffused(std::move(length), std::array{1, 2, 4}, 3);
-  const auto pixels = [](Image& image) {
-    return Eigen::Map<Eigen::ArrayXf>(image.data(), static_cast<Eigen::Index>(image.size()));
-  };
-  // The floor, in the square's standard units, keeps the faintest detail from counting as much as edges.
-  pixels(contrast) = 1.5F * pixels(contrast) + 0.015F;
-  COALIGN_KERNEL(double_angle)(field[0].data(), field[1].data(), contrast.data(), contrast.size());
-  for (Image& plane : field) pixels(plane) += 0 * pixels(contrast);
-  return field;
+  constexpr double kContrastRadius = 3;
+  constexpr float kSaturation = 1.5F;
+  OrientationField field = orientation_field(square, kContrastRadius, 0, kSaturation);
+  values_of(field.cosine) += 0 * values_of(field.gradient);
+  values_of(field.sine) += 0 * values_of(field.gradient);
+  return {std::move(field.cosine), std::move(field.sine)};
 }
 
 /// A block before it is weighted; its noise is for residuals of unit variance.
@@ -54,16 +46,6 @@ struct Reading {
   double pixels = 0;
   double squares = 0;  ///< Of the residuals.
 };
-
-const float* block_in(const Image& plane, int margin, int block) {
-  return plane.row(margin + block / kBlocksAcross * kBlockSide) + margin + block % kBlocksAcross * kBlockSide;
-}
-
-kernels::BlockMoments moments_of(const Image& a, const Image& b, int margin, int block) {
-  kernels::BlockMoments moments{};
-  COALIGN_KERNEL(block_moments)(block_in(a, margin, block), block_in(b, margin, block), a.width(), &moments);
-  return moments;
-}
 
 /// The line that treats both images alike, since both are noisy; its gain is zero if either is flat.
 template <class Moments>
@@ -89,8 +71,7 @@ SharedLine shared_line(const std::vector<Patch>& patches) {
     if (total.pixels == 0) origin = mean;
     const double a = mean.x() - origin.x();
     const double b = mean.y() - origin.y();
-    for (int block = 0; block < kPatchBlocks; ++block) {
-      const kernels::BlockMoments m = moments_of(patch.warped, patch.reference, patch.margin, block);
+    for (const kernels::BlockMoments& m : patch.moments) {
       total.pixels += m.pixels;
       total.a += m.pixels * a + unit_a * m.a;
       total.b += m.pixels * b + unit_b * m.b;
@@ -131,13 +112,14 @@ void project_out(Block& block, const float* sums, double square) {
 void read(const Patch& patch, const Image& a, const Image& b, Method method,
           const kernels::Photometry* shared, Reading* readings) {
   const bool grey = !method.on_field();
-  const Image smooth_a = method.smoothing > 0 ? diffused(a, kPasses, method.smoothing) : Image();
-  const Image smooth_b = method.smoothing > 0 ? diffused(b, kPasses, method.smoothing) : Image();
+  const Image smooth_a = method.smoothing > 0 ? diffused(a, method.smoothing) : Image();
+  const Image smooth_b = method.smoothing > 0 ? diffused(b, method.smoothing) : Image();
   const Taps& taps = patch.in_step ? kUnbiasedDerivative : kDerivative;
   const double units = grey ? std::pow(patch.reference_standard.unit, 2) : 1;
   const Eigen::Matrix2d& response = patch.response;
+  const PatchMoments all_moments = grey ? patch.moments : moments_of(a, b, patch.margin);
   for (int i = 0; i < kPatchBlocks; ++i) {
-    const kernels::BlockMoments moments = moments_of(a, b, patch.margin, i);
+    const kernels::BlockMoments& moments = all_moments.at(i);
     kernels::Photometry line = line_through(moments);
     if (moments.pixels < kFewestPixels || line.gain == 0) continue;
     if (!grey) line.gain = 1;

@@ -46,6 +46,19 @@ std::vector<Point> mapped(const Matrix3& matrix, std::vector<Point> points) {
 
 }  // namespace
 
+const float* block_in(const Image& plane, int margin, int block) {
+  using kernels::kBlockSide;
+  return plane.row(margin + block / kBlocksAcross * kBlockSide) + margin + block % kBlocksAcross * kBlockSide;
+}
+
+PatchMoments moments_of(const Image& a, const Image& b, int margin) {
+  PatchMoments moments{};
+  for (int i = 0; i < kPatchBlocks; ++i) {
+    COALIGN_KERNEL(block_moments)(block_in(a, margin, i), block_in(b, margin, i), a.width(), &moments.at(i));
+  }
+  return moments;
+}
+
 double Level::pixel_size(const Matrix3& matrix, const Overlap& overlap, int binning) {
   const Factors factors = factors_for(matrix, overlap, binning);
   return factors.fixed * (fixed_is_finer(factors) ? 1 : factors.ratio);
@@ -168,6 +181,7 @@ std::vector<Patch> Level::patches(const Sites& sites, const Matrix3& matrix, int
     }
     COALIGN_KERNEL(standardise_jointly)(patch.warped.data(), patch.reference.data(), side * side,
                                         &patch.warped_standard, &patch.reference_standard);
+    patch.moments = moments_of(patch.warped, patch.reference, margin);
     patch.fixed_from_patch = to_fixed * shift_by(sites.corners[i].cast<double>());
     patch.response = (on_fixed_ ? -1.0 : 1.0) *
                      linear_part(patch.fixed_from_patch, Point::Constant(kPatchSide / 2.0)).inverse();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "coalign/runtime/workers.hpp"
@@ -12,6 +13,12 @@ inline constexpr int kBlocksAcross = 4;
 inline constexpr int kPatchBlocks = kBlocksAcross * kBlocksAcross;
 inline constexpr int kPatchSide = kBlocksAcross * kernels::kBlockSide;
 
+/// The first pixel of a block of a patch's plane.
+[[nodiscard]] const float* block_in(const Image& plane, int margin, int block);
+
+using PatchMoments = std::array<kernels::BlockMoments, kPatchBlocks>;
+[[nodiscard]] PatchMoments moments_of(const Image& a, const Image& b, int margin);
+
 /// The same square of both images, with a margin. Both lack data in the same places.
 struct Patch {
   Image warped;     ///< Resampled on the grid of the other.
@@ -22,6 +29,7 @@ struct Patch {
   bool in_step = false;
   kernels::Standard warped_standard{};
   kernels::Standard reference_standard{};
+  PatchMoments moments{};    ///< Of `warped` and `reference`.
   Matrix3 fixed_from_patch;  ///< From pixels counted without the margin.
   /// The displacement of `warped`, in its pixels, when the answer moves by one fixed pixel.
   Eigen::Matrix2d response;

@@ -6,9 +6,6 @@
 
 namespace coalign {
 
-/// As Workers::for_each.
-void share_out(int count, const std::function<void(int)>& task);
-
 /// Bands start at multiples of this, so that what a kernel does with whole vectors does not depend on them.
 inline constexpr int kBandRows = 16;
 

@@ -242,11 +242,6 @@ Workers::~Workers() = default;
 
 void Workers::for_each(int count, const Task& task) { team_->run(count, task); }
 
-void share_out(int count, const Task& task) {
-  if (Crew* crew = current_crew()) return crew->run(count, task);
-  for (int i = 0; i < count; ++i) task(i);
-}
-
 void in_bands(int rows, double pixels_per_row, const std::function<void(int, int)>& band) {
   constexpr double kPixels = 40e3;  // Less work would not pay for moving it to another core.
   Crew* const crew = current_crew();
