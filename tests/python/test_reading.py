@@ -87,7 +87,8 @@ def write_turned(path, pixels, orientation, **options):
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_tiff_orientation_is_applied_as_pillow_does(tmp_path, orientation):
     plain = write_turned(tmp_path / "plain.tif", GREY, orientation, compression="zlib")
-    upright = np.asarray(Pillow.open(plain))
+    with Pillow.open(plain) as picture:
+        upright = np.asarray(picture)
     window = Window(3, 5, 12, 8)
     for options in ({}, {"byteorder": ">"}, {"bigtiff": True}, {"bigtiff": True, "byteorder": ">"}):
         with open_grey(write_turned(tmp_path / "turned.tif", GREY, orientation, **options)) as reader:

@@ -1,12 +1,16 @@
 import coalign
+import nibabel
 import numpy as np
 import pytest
 import rasterio
+import SimpleITK
 import tifffile
 from coalign import Image
+from coalign.io import images
 from coalign.io.images import load_grey
 from coalign.io.rasters.gdal import GdalRaster
 from drawn import north_up, texture, write_raster
+from PIL import Image as Pillow
 
 SCENE = (100 * texture(200, 700)).astype(np.uint16)
 SHIFTS = [(0, 0), (5, 2), (9, 7), (3, 11)]
@@ -109,3 +113,30 @@ def test_the_reference_is_decoded_once_and_keeps_its_place(tmp_path, monkeypatch
     assert sorted(opened) == paths
     assert results[1].fixed.path == paths[0]
     assert results[1].shift_metres == pytest.approx((50, -20), abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.nii.gz", "a.dcm", "a.png", "a.gif"])
+def test_pages_that_follow_one_another_are_decoded_in_one_pass(tmp_path, monkeypatch, name):
+    frames, path = (FRAMES // 100).astype(np.uint8), tmp_path / name
+    if name == "a.npz":
+        np.savez_compressed(path, frames)
+    elif name == "a.nii.gz":
+        nibabel.save(nibabel.Nifti1Image(frames.T, np.eye(4)), path)
+    elif name == "a.dcm":
+        SimpleITK.WriteImage(SimpleITK.GetImageFromArray(frames), str(path))
+    else:
+        first, *others = map(Pillow.fromarray, frames)
+        first.save(path, save_all=True, append_images=others)
+    opened, open_file = [], images._open_file
+    monkeypatch.setattr(images, "_open_file", lambda *a, **k: opened.append(a) or open_file(*a, **k))
+    aligned = coalign.stack(path, transform="translation")
+    np.testing.assert_allclose(shifts_of(aligned), SHIFTS, atol=0.05)
+    np.testing.assert_array_equal([load_grey(result.moving) for result in aligned.results], frames)
+    assert len(opened) == 2
+    with pytest.raises(ValueError, match="overwrite"):
+        aligned.write(path)
+
+
+def test_a_file_of_an_array_with_channels_gives_its_bands(tmp_path):
+    np.save(tmp_path / "a.npy", np.dstack(list(FRAMES[:3])))
+    np.testing.assert_allclose(shifts_of(coalign.stack(tmp_path / "a.npy")), SHIFTS[:3], atol=0.05)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
-from coalign.io.images import IMAGE_SUFFIXES, AnyImage, Image, as_image, open_raster
-from coalign.io.rasters.arrays import MOST_EVIDENT_CHANNELS
+from coalign.io.images import IMAGE_SUFFIXES, AnyImage, Image, as_image, bands_of, open_raster, pages_of
+from coalign.io.rasters.arrays import MOST_EVIDENT_CHANNELS, ArrayRaster
+from coalign.io.rasters.base import Raster
 
 Series: TypeAlias = AnyImage | Sequence[AnyImage]
 
@@ -33,21 +32,20 @@ def list_frames(series: Series) -> Frames:
     if image.path is not None and image.path.is_dir():
         files = [file for file in image.path.iterdir() if _is_image(file)]
         return list_frames([replace(image, source=file) for file in sorted(files, key=natural_order)])
-    if image.page is None and not _ends_in_channels(image):
-        with open_raster(replace(image, page=0)) as raster:
-            pages = range(raster.pages)
-        if len(pages) > 1:
-            word = "page" if image.path else "frame"
-            return Frames([f"{word} {n}" for n in pages], [replace(image, page=n) for n in pages])
+    if image.page is None:
+        with open_raster(replace(image, page=0)) as first:
+            if first.pages > 1 and not _is_row(image, first):
+                word = "page" if image.path else "frame"
+                return Frames([f"{word} {n}" for n in range(first.pages)], pages_of(image, first))
     with open_raster(image) as raster:
-        bands = raster.bands.colours
-    return Frames([f"band {n}" for n in bands], [replace(image, band=n) for n in bands], image)
+        bands = bands_of(image, raster)
+    return Frames([f"band {band.band}" for band in bands], bands, image)
 
 
-def _ends_in_channels(image: Image) -> bool:
-    """Tell an array of (rows, columns, channels) from one of (frames, rows, columns)."""
-    shape = () if image.path else np.shape(image.source)  # type: ignore[arg-type]
-    return len(shape) == 3 and (image.channel_axis is not None or shape[-1] <= MOST_EVIDENT_CHANNELS)
+def _is_row(image: Image, first: Raster) -> bool:
+    """Tell whether what was opened as a first page is a row of an array of (rows, columns, channels)."""
+    is_plane = isinstance(first, ArrayRaster) and first.channel_axis is None
+    return is_plane and (image.channel_axis is not None or first.grid.width <= MOST_EVIDENT_CHANNELS)
 
 
 def _is_image(file: Path) -> bool:

@@ -1,18 +1,20 @@
 """Opening an image, whatever it is stored as."""
 
 import os
-from contextlib import ExitStack
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from coalign._types import Grey, ImageSource
 from coalign.io.grey import GreyReader
 from coalign.io.grid import Grid
-from coalign.io.rasters.arrays import load_numpy, open_array
-from coalign.io.rasters.base import Raster
+from coalign.io.rasters.arrays import ArrayRaster, load_numpy, open_array
+from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Pages, Raster
 from coalign.io.rasters.medical import NIFTI_SUFFIXES, is_nifti, open_dicom, open_nifti
 
 if TYPE_CHECKING:
@@ -76,9 +78,9 @@ class Image:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Decoded(Image):
-    """An image whose source is its grey values, on the grid of the file that they came from."""
+    """An image whose pixels are at hand, so that its file is not decoded again."""
 
-    grid: Grid
+    raster: ArrayRaster = field(repr=False)
 
 
 AnyImage: TypeAlias = ImageSource | Image
@@ -96,12 +98,13 @@ def open_raster(source: AnyImage, name: str = "the image", *, colour: bool = Tru
     Without `colour`, a JPEG gives only its luminance, which is decoded in a third of the time.
     """
     image = as_image(source)
-    if image.path is None:
-        raster: Raster = open_array(name, np.asanyarray(image.source), image.channel_axis, image.page)
-    else:
-        raster = _open_file(image.path, image, colour)
+    raster: Raster
     if isinstance(image, _Decoded):
-        raster.grid = image.grid
+        raster = copy(image.raster)
+    elif image.path is None:
+        raster = open_array(name, np.asanyarray(image.source), image.channel_axis, image.page)
+    else:
+        (raster,) = _open_file(image.path, [image.page], image.channel_axis, colour)
     if image.nodata is not None:
         raster.bands = replace(raster.bands, nodata=image.nodata)
     if image.pixel_size is not None:
@@ -151,14 +154,39 @@ def decoded_once(image: Image, name: str) -> tuple[Image, Grid]:
     with open_grey(image, name) as reader:
         if reader.grid.window.area > _MOST_PIXELS_KEPT:
             return image, reader.grid
-        return _Decoded(reader.read(), grid=reader.grid), reader.grid
+        grey = reader.read()
+        return _Decoded(grey, raster=ArrayRaster(name, grey[None], reader.grid)), reader.grid
+
+
+def pages_of(image: Image, first: Raster) -> list[Image]:
+    """Give every page of an image, of which `first` is the first, opened.
+
+    Most formats but TIFF reach a page only through those before it, so their pages are decoded in one pass.
+    """
+    pages = [replace(image, page=page) for page in range(first.pages)]
+    size = first.pages * first.grid.window.area
+    if image.path is not None and isinstance(first, ArrayRaster) and size <= MOST_PIXELS_AT_ONCE:
+        with suppress(ValueError):  # a damaged page then fails by itself
+            rasters = _open_file(image.path, range(first.pages), image.channel_axis, colour=True)
+            return list(map(_with_pixels, pages, rasters))
+    return pages
+
+
+def bands_of(image: Image, raster: Raster) -> list[Image]:
+    """Give every band but alpha of an image, which is open as `raster`."""
+    return [_with_pixels(replace(image, band=band), raster) for band in raster.bands.colours]
+
+
+def _with_pixels(image: Image, raster: Raster) -> Image:
+    fields: dict[str, Any] = vars(image) | {"raster": raster}
+    return _Decoded(**fields) if isinstance(raster, ArrayRaster) else image
 
 
 def _path_of(source: object) -> Path | None:
     return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else None
 
 
-def _open_file(path: Path, image: Image, colour: bool) -> Raster:
+def _open_file(path: Path, pages: Pages, channel_axis: int | None, colour: bool) -> Sequence[Raster]:
     """Choose a reader by the file's first bytes, as names mislead."""
     if not path.is_file():
         if path.exists():
@@ -169,26 +197,27 @@ def _open_file(path: Path, image: Image, colour: bool) -> Raster:
     if not head:
         raise ValueError(f"cannot read {path}: the file is empty")
     if head.startswith((b"\x93NUMPY", b"PK\x03\x04")):
-        return open_array(str(path), load_numpy(path), image.channel_axis, image.page)
+        array = load_numpy(path)
+        return [open_array(str(path), array, channel_axis, page) for page in pages]
     if head[128:132] == b"DICM":
-        return open_dicom(path, image.page)
+        return open_dicom(path, pages)
     if is_nifti(path):
-        return open_nifti(path, image.page)
+        return open_nifti(path, pages)
     plugin = next((name for magic, name in _PILLOW_PLUGINS.items() if head.startswith(magic)), None)
     if not plugin:
-        return _open_with_gdal(path, image.page).upright()
+        return [_open_with_gdal(path, page).upright() for page in pages]
     from coalign.io.rasters.pictures import open_picture, png_orientation
 
     # Pillow would cut a PNG to 8 bits if it has 16 in each of several channels.
     if plugin == "Png" and head[24:26] in (b"\x10\x02", b"\x10\x04", b"\x10\x06"):
         orientation = png_orientation(path)
-        return _open_with_gdal(path, image.page).upright(orientation)
+        return [_open_with_gdal(path, page).upright(orientation) for page in pages]
     if _has_georeferencing_beside(path):
-        raster = _open_with_gdal(path, image.page)
+        raster = _open_with_gdal(path, pages[0])
         if raster.grid.georeference:
-            return raster
+            return [raster]
         raster.close()
-    return open_picture(path, plugin, image.page, colour)
+    return open_picture(path, plugin, pages, colour)
 
 
 def _open_with_gdal(path: Path, page: int | None) -> "GdalRaster":

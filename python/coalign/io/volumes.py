@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coalign.io.images import AnyImage, Image, as_image, load_grey, open_raster
+from coalign.io.images import AnyImage, Image, as_image, load_grey, open_raster, pages_of
 from coalign.io.rasters.medical import is_nifti, read_nifti_volume
 
 MOST_CHANNELS = 4
@@ -29,12 +29,11 @@ def load_volume(source: AnyImage) -> Volume:
     if path is None:
         return _from_array(np.asanyarray(source))
     with open_raster(Image(path, page=0)) as first:
-        pages = first.pages
-    if pages == 1:
-        return Volume(load_grey(path))
-    if is_nifti(path):
-        return Volume(*read_nifti_volume(path))
-    return Volume(np.stack([load_grey(Image(path, page=page)) for page in range(pages)]))
+        if first.pages == 1:
+            return Volume(load_grey(path))
+        if is_nifti(path):
+            return Volume(*read_nifti_volume(path))
+        return Volume(np.stack([load_grey(page) for page in pages_of(image, first)]))
 
 
 def _from_array(array: NDArray[Any]) -> Volume:

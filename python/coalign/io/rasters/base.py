@@ -17,6 +17,8 @@ Planes: TypeAlias = NDArray[Any]
 """Pixels as they are stored, of shape (bands, rows, columns)."""
 Valid: TypeAlias = NDArray[np.bool_]
 """True where there is data; it broadcasts against `Planes`."""
+Pages: TypeAlias = Sequence[int | None]
+"""Those to open, in ascending order; None is the only page of a file."""
 
 _MANY_WINDOWS = 64
 MOST_PIXELS = 2**36

@@ -10,7 +10,7 @@ import numpy as np
 from coalign._types import Floats
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import ArrayRaster
-from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Planes, choose_page, decoding
+from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Pages, Planes, choose_page, decoding
 
 NIFTI_SUFFIXES = (".nii", ".nii.gz")
 
@@ -24,24 +24,27 @@ def is_nifti(path: Path) -> bool:
     return path.name.lower().endswith(NIFTI_SUFFIXES)
 
 
-def open_nifti(path: Path, page: int | None) -> ArrayRaster:
-    """Read one slice along the third axis; x is the first axis. Later axes count further pages."""
+def open_nifti(path: Path, wanted: Pages) -> list[ArrayRaster]:
+    """Read slices along the third axis; x is the first axis. Later axes count further pages."""
     with decoding(path):
         require("nibabel")
         import nibabel
 
-        volume = nibabel.load(path)
+        volume = nibabel.load(path, keep_file_open=True)  # or each slice is unzipped from the start
         assert isinstance(volume, nibabel.Nifti1Pair), "it is not NIfTI"
         width, height, *others = volume.shape
         _check_size(width, height)
         pages = int(np.prod(others))
-        index = np.unravel_index(choose_page("it", page, pages), others, order="F") if others else ()
-        pixels = np.asarray(volume.dataobj[:, :, *index]).T
         unit = _NIFTI_MILLIMETRES.get(volume.header.get_xyzt_units()[0], 1.0)
         to_patient = unit * _RAS_TO_LPS @ volume.affine
-        origin = to_patient[:3, 3] + to_patient[:3, 2] * (index[0] if index else 0)
-        grid = _slice_grid(width, height, to_patient[:3, :2], origin)
-        return ArrayRaster(str(path), pixels[None], grid, pages)
+        rasters = []
+        for page in wanted:
+            index = np.unravel_index(choose_page("it", page, pages), others, order="F") if others else ()
+            pixels = np.asarray(volume.dataobj[:, :, *index]).T
+            origin = to_patient[:3, 3] + to_patient[:3, 2] * (index[0] if index else 0)
+            grid = _slice_grid(width, height, to_patient[:3, :2], origin)
+            rasters.append(ArrayRaster(str(path), pixels[None], grid, pages))
+        return rasters
 
 
 def read_nifti_volume(path: Path) -> tuple[Planes, tuple[float, ...]]:
@@ -68,22 +71,18 @@ def encode_nifti(pixels: Planes, grid: Grid, compressed: bool) -> bytes:
     return gzip.compress(image.to_bytes(), compresslevel=1) if compressed else bytes(image.to_bytes())
 
 
-def open_dicom(path: Path, page: int | None) -> ArrayRaster:
-    """Read one frame, in the modality's units, such as Hounsfield's."""
+def open_dicom(path: Path, wanted: Pages) -> list[ArrayRaster]:
+    """Read frames, in the modality's units, such as Hounsfield's."""
     with decoding(path):
         require("pydicom")
         import pydicom
         from pydicom.pixels.processing import apply_modality_lut
-        from pydicom.pixels.utils import pixel_array
+        from pydicom.pixels.utils import iter_pixels
 
         header = pydicom.dcmread(path, stop_before_pixels=True)
         width, height = header.Columns, header.Rows
         _check_size(width, height)
         pages = int(header.get("NumberOfFrames") or 1)
-        stored = pixel_array(path, index=choose_page("it", page, pages))
-        pixels = apply_modality_lut(stored, header)
-        if pixels.dtype.kind == "f" and np.array_equal(whole := pixels.astype(np.int16), pixels):
-            pixels = whole
         padding = header.get("PixelPaddingValue")
         nodata = None if padding is None else float(apply_modality_lut(np.array([padding]), header)[0])
         grid = Grid(width, height)
@@ -94,7 +93,14 @@ def open_dicom(path: Path, page: int | None) -> ArrayRaster:
             steps = directions.reshape(2, 3).T * [float(spacing[1]), float(spacing[0])]
             origin = np.array(fields.get("ImagePositionPatient") or [0, 0, 0], dtype=float)
             grid = _slice_grid(width, height, steps, origin)
-        return ArrayRaster(str(path), np.moveaxis(np.atleast_3d(pixels), -1, 0), grid, pages, nodata=nodata)
+        rasters = []
+        for stored in iter_pixels(path, indices=[choose_page("it", page, pages) for page in wanted]):
+            pixels = apply_modality_lut(stored, header)
+            if pixels.dtype.kind == "f" and np.array_equal(whole := pixels.astype(np.int16), pixels):
+                pixels = whole
+            planes = np.moveaxis(np.atleast_3d(pixels), -1, 0)
+            rasters.append(ArrayRaster(str(path), planes, grid, pages, nodata=nodata))
+        return rasters
 
 
 def require(package: str) -> None:

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from coalign.io.grid import Grid
 from coalign.io.rasters.arrays import ArrayRaster
-from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, choose_page, decoding
+from coalign.io.rasters.base import MOST_PIXELS_AT_ONCE, Pages, choose_page, decoding
 from coalign.io.rasters.upright import TURNED, upright_to_stored
 
 # No sound file packs more into a byte: deflate gains 1032 times at most, and JPEG spends a bit a block.
@@ -21,15 +21,19 @@ _MILLIMETRES_AN_INCH = 25.4
 _limit_lock = Lock()
 
 
-def open_picture(path: Path, plugin: str, page: int | None, colour: bool) -> ArrayRaster:
-    """Decode a file with the named Pillow plug-in, upright as its EXIF orientation says."""
+def open_picture(path: Path, plugin: str, wanted: Pages, colour: bool) -> list[ArrayRaster]:
+    """Decode pages of a file with the named Pillow plug-in, upright as its EXIF orientation says."""
     with decoding(path), _read_header(path, plugin) as picture:
         _check_size(picture.size, path.stat().st_size * _MOST_PIXELS_A_BYTE.get(plugin, np.inf))
         pages = getattr(picture, "n_frames", 1)
-        picture.seek(choose_page("it", page, pages))
         if not colour:
             picture.draft("L", None)
-        return _decode(path, picture, pages)
+        rasters = []
+        for page in wanted:
+            picture.seek(choose_page("it", page, pages))
+            # A frame of an animation is drawn over the last, which must stay as it is.
+            rasters.append(_decode(path, picture.copy() if pages > 1 else picture, pages))
+        return rasters
 
 
 def png_orientation(path: Path) -> int | None:
