@@ -2,6 +2,7 @@
 
 import argparse
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -68,12 +69,19 @@ def main() -> None:
         for label, size in zip(SIZES, FEATURES[name].sizes, strict=False)
         if label in (arguments.size or SIZES)
     ]
-    rows, previous = [], None
+    rows, failures, previous = [], [], None
     for name, size in progress_bar(chosen, label="jobs"):
-        with tempfile.TemporaryDirectory() as folder:
-            rows.append(["" if name == previous else name, *measure(FEATURES[name].job(size, Path(folder)))])
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                cells = measure(FEATURES[name].job(size, Path(folder)))
+        except Exception as error:  # the other rows have taken minutes
+            failures.append(f"{name} failed at size {size}: {error!r}")
+            continue
+        rows.append(["" if name == previous else name, *cells])
         previous = name
     print_table(HEADINGS, rows)
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

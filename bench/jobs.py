@@ -1,4 +1,4 @@
-"""What features.py times. Each job runs on one thread, and fails if coalign's answer is not the known one."""
+"""What features.py times. Each job runs on one thread, and fails if coalign refuses what it should match."""
 
 import shutil
 import sys

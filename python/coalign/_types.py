@@ -15,4 +15,5 @@ FilePath: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = FilePath | ArrayLike
 TransformName: TypeAlias = Literal["translation", "rigid", "similarity", "affine", "projective"]
 Interpolation: TypeAlias = Literal["auto", "nearest", "linear", "cubic"]
+DEFAULT_INTERPOLATION: Interpolation = "auto"
 EnergyName: TypeAlias = Literal["contrast", "paper"]

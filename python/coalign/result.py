@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coalign._types import FilePath, Floats, Interpolation, Matrix
+from coalign._types import DEFAULT_INTERPOLATION, FilePath, Floats, Interpolation, Matrix
 from coalign.geometry import as_xy, invert, map_points
 from coalign.io.atomic import protect_inputs
 from coalign.io.grid import Grid
@@ -82,7 +82,7 @@ class Result(Alignment):
         image: AnyImage | None = None,
         *,
         inverse: bool = False,
-        interpolation: Interpolation = "auto",
+        interpolation: Interpolation = DEFAULT_INTERPOLATION,
         fill: float | None = None,
         masked: bool = False,
     ) -> NDArray[Any]:
@@ -113,7 +113,7 @@ class Result(Alignment):
         image: AnyImage | None = None,
         *,
         inverse: bool = False,
-        interpolation: Interpolation = "auto",
+        interpolation: Interpolation = DEFAULT_INTERPOLATION,
         fill: float | None = None,
     ) -> None:
         """Resample as `warp` does into a file, with the image's metadata and the new grid's georeferencing.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._core.refine import parameter_names
-from coalign._types import FilePath, Interpolation, TransformName
+from coalign._types import DEFAULT_INTERPOLATION, FilePath, Interpolation, TransformName
 from coalign.arguments import thread_count
 from coalign.ensemble import AnyEnsemble, as_ensemble
 from coalign.estimates import carried
@@ -57,7 +57,9 @@ class Stack:
     _reference: Image = field(repr=False)
     _grid: Grid = field(repr=False)
 
-    def warp(self, *, interpolation: Interpolation = "auto", fill: float | None = None) -> NDArray[Any]:
+    def warp(
+        self, *, interpolation: Interpolation = DEFAULT_INTERPOLATION, fill: float | None = None
+    ) -> NDArray[Any]:
         """Resample the frames onto the reference's grid; those that are not placed are no data.
 
         Frames lie along the first axis, and the bands of one image along its channel axis.
@@ -68,7 +70,11 @@ class Stack:
         return np.stack([page[0] if len(page) == 1 else np.moveaxis(page, 0, -1) for page in pages], axis)
 
     def write(
-        self, path: FilePath, *, interpolation: Interpolation = "auto", fill: float | None = None
+        self,
+        path: FilePath,
+        *,
+        interpolation: Interpolation = DEFAULT_INTERPOLATION,
+        fill: float | None = None,
     ) -> None:
         """Write what `warp` gives: bands as the bands of one image, other frames as the pages of a TIFF.
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from coalign._types import FilePath, Interpolation, Matrix
+from coalign._types import DEFAULT_INTERPOLATION, FilePath, Interpolation, Matrix
 from coalign.geometry import Window, invert, map_points
 from coalign.io.grid import Grid
 from coalign.io.images import AnyImage, as_image, open_on_grid
@@ -32,7 +32,7 @@ class Warp:
     """An open image seen through a matrix."""
 
     def __init__(
-        self, raster: Raster, matrix: Matrix, interpolation: Interpolation = "auto", fill: float | None = None
+        self, raster: Raster, matrix: Matrix, interpolation: Interpolation, fill: float | None = None
     ) -> None:
         if interpolation not in get_args(Interpolation):
             raise ValueError(
@@ -133,9 +133,9 @@ def warp_to_array(
     matrix: Matrix,
     source: Grid,
     target: Grid,
-    interpolation: Interpolation = "auto",
-    fill: float | None = None,
-    masked: bool = False,
+    interpolation: Interpolation,
+    fill: float | None,
+    masked: bool,
 ) -> NDArray[Any]:
     """Resample an image on the grid `source` to `target`. A file's channels come last."""
     masked = masked or hasattr(as_image(image).source, "mask")
@@ -156,7 +156,7 @@ def warp_to_file(
     matrix: Matrix,
     source: Grid,
     target: Grid,
-    interpolation: Interpolation = "auto",
+    interpolation: Interpolation = DEFAULT_INTERPOLATION,
     fill: float | None = None,
 ) -> None:
     """Resample an image on the grid `source` into a file on the grid `target`."""

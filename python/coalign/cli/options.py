@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from coalign._core.pipeline import DEFAULT_TRANSFORM
-from coalign._types import Interpolation, TransformName
+from coalign._types import DEFAULT_INTERPOLATION, Interpolation, TransformName
 from coalign.arguments import TABLE_SUFFIXES, check_suffix
 from coalign.io.atomic import check_writable
 from coalign.plots import FIGURE_SUFFIXES
@@ -46,7 +46,7 @@ threads_option = click.option("--threads", type=click.IntRange(1), metavar="N", 
 interpolation_option = click.option(
     "--interpolation",
     type=click.Choice(get_args(Interpolation)),
-    default="auto",
+    default=DEFAULT_INTERPOLATION,
     help="[default: nearest for labels, else linear]",
 )
 
