@@ -1,5 +1,6 @@
 // The vector kernels against plain loops. CTest runs this once for each instruction set.
 #include "check.hpp"
+#include "image/crop.hpp"
 #include "image/plane.hpp"
 #include "kernels/blocks.hpp"
 #include "members/pattern.hpp"
@@ -75,6 +76,43 @@ TEST(warp_and_gradient_are_exact_on_a_ramp) {
     CHECK_NEAR(g.dx(28, 18), 2, 1e-4);
     CHECK_NEAR(g.dy(1, 1), -3, 1e-4);
     CHECK(std::isnan(g.length(0, 7)) && std::isnan(g.length(view.width - 1, 7)) && g.dx(0, 7) == 0);
+  }
+}
+
+TEST(a_wide_blur_of_a_narrow_view_reads_only_the_view) {
+  for (const Size size : {Size{1, 1}, Size{15, 40}, Size{16, 17}, Size{33, 70}}) {
+    const std::vector<float> pixels(static_cast<std::size_t>(size.area()), 3);  // With no slack after it.
+    const ImageView view{pixels.data(), size.width, size.height, size.width};
+    for (const Image& flat : {blur(view, 9), shrink(view, 1)}) {
+      for (std::size_t i = 0; i < flat.size(); ++i) CHECK_NEAR(flat.data()[i], 3, 1e-5);
+    }
+  }
+}
+
+TEST(two_images_warp_together_as_each_does_alone) {
+  const std::array images{scenes::noise(50, 41, 1), scenes::noise(50, 41, 2)};
+  for (const Size size : {Size{5, 60}, Size{67, 59}}) {
+    const Matrix3 matrix = scenes::placing({50, 41}, 110, 0.9, size.centre());
+    const std::array<Image, 2> together = warp(images, matrix, size);
+    for (const int k : {0, 1}) {
+      const Image alone = warp(images.at(k), matrix, size);
+      for (std::size_t i = 0; i < alone.size(); ++i) {
+        const float value = together.at(k).data()[i];
+        CHECK(std::isnan(value) ? std::isnan(alone.data()[i]) : std::abs(value - alone.data()[i]) < 1e-5F);
+      }
+    }
+  }
+}
+
+TEST(a_padded_crop_fills_what_lies_outside) {
+  const Image image = scenes::noise(6, 5, 1);
+  for (const int left : {-20, -2, 3, 9}) {
+    const Image crop = padded_crop(image, left, -1, {7, 8}, 42);
+    for (int i = 0; i < 56; ++i) {
+      const int x = left + i % 7;
+      const int y = i / 7 - 1;
+      CHECK(crop.data()[i] == (x >= 0 && x < 6 && y >= 0 && y < 5 ? image(x, y) : 42));
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "check.hpp"
 #include "coalign/geometry/fit.hpp"
+#include "members/sweep.hpp"
 #include "scenes.hpp"
 
 using namespace coalign;
@@ -109,6 +110,19 @@ TEST(assess_polishes_a_rough_pose_and_drops_nonsense) {
           .assess({Matrix3::Zero(), mirrored, scenes::placing(size, -48, 1.13, Point(123, 108)), truth});
   CHECK(hypotheses.size() == 1);
   check_found(hypotheses, truth, size);
+}
+
+TEST(an_overwhelming_peak_drops_those_of_chance_but_not_a_rival) {
+  const Image tile = scenes::texture(160, 160, 4);
+  Image scene = scenes::texture(520, 200, 5);
+  for (const int left : {10, 330}) {
+    for (int y = 0; y < 160; ++y) std::copy_n(tile.row(y), 160, scene.row(y + 20) + left);
+  }
+  Workers workers({1, {}});
+  const Sweep how{{Cue::orientation, 6, 3}, 32, 64, 1.11, 0};
+  const std::vector<Peak> peaks = sweep(Subject(tile), Subject(scene), how, {{1}, 0, 0}, workers);
+  CHECK(peaks.size() == 2);
+  for (const Peak& peak : peaks) CHECK_NEAR(std::abs(peak.matrix(0, 2) - 170), 160, 5);
 }
 
 TEST(threads_do_not_change_the_answer) {

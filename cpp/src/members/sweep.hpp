@@ -33,7 +33,8 @@ struct Peak {
   double score;  ///< Roughly in standard deviations of a chance correlation.
 };
 
-/// The highest peaks of the correlation over every pose in the range, best first.
+/// The highest peaks of the correlation over every pose in the range, best first. Those far below an
+/// overwhelming one are left out.
 [[nodiscard]] std::vector<Peak> sweep(const Subject& moving, const Subject& fixed, const Sweep& how,
                                       const SweepRange& range, Workers& workers);
 
