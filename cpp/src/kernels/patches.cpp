@@ -74,37 +74,57 @@ COALIGN_INLINE void shift_square(Plane in, int left, int top, float across, floa
   lagrange_weights(fractions, weights);
   const int first = lesser(greater(0, -left), side);
   const int last = greater(first, lesser(side, in.width - kTaps + 1 - left));
-  for (int y = 0; y < side; ++y, out += side) {
-    const bool inside = top + y >= 0 && top + y <= in.height - kTaps && last - first >= kLanes;
-    for (int x = 0; x < side; ++x) out[x] = kNoData;
-    if (inside) {
-      float line[2 * kRun + kTaps];
-      const auto filter = [&weights](const float* from, std::ptrdiff_t step, int axis, int count, float* to) {
-        for (int start = 0; start < count; start += kLanes) {
-          const int x = lesser(start, count - kLanes);
-          Pack total{};
-          COALIGN_UNROLL
-          for (int tap = 0; tap < kTaps; ++tap) total += weights[tap][axis] * load(from + tap * step + x);
-          store(to + x, total);
-        }
-      };
-      filter(in.pixels + (top + y) * in.stride + left + first, in.stride, 1, last - first + kTaps - 1, line);
-      filter(line, 1, 0, last - first, out + first);
+  const int upper = lesser(greater(0, -top), side);
+  const int lower = last - first < kLanes ? upper : greater(upper, lesser(side, in.height - kTaps + 1 - top));
+  const auto filter = [&weights](const float* from, std::ptrdiff_t step, int axis, int count, float* to) {
+    for (int start = 0; start < count; start += kLanes) {
+      const int x = pack_start(start, count);
+      Pack total{};
+      COALIGN_UNROLL
+      for (int tap = 0; tap < kTaps; ++tap) total += weights[tap][axis] * load(from + tap * step + x);
+      store(to + x, total);
     }
-    int gaps = 0;
-    for (int x = 0; x < side; ++x) gaps += static_cast<int>(!has_data(out[x]));
-    for (int x = 0; gaps > 0 && x < side; ++x) {
-      if (!has_data(out[x])) out[x] = cubic(in, left + x, top + y, across, down);
+  };
+  for (int i = 0; i < side * side; ++i) out[i] = kNoData;
+  constexpr int kRows = 16;  // At once, so that no load waits for the stores before it.
+  for (int band = upper; band < lower; band += kRows) {
+    float lines[kRows][2 * kRun + kMostLanes];
+    const int rows = lesser(kRows, lower - band);
+    for (int y = 0; y < rows; ++y) {
+      filter(in.pixels + (top + band + y) * in.stride + left + first, in.stride, 1, last - first + kTaps - 1,
+             lines[y]);
+    }
+    for (int y = 0; y < rows; ++y) filter(lines[y], 1, 0, last - first, out + (band + y) * side + first);
+  }
+  int gaps = 0;
+  for (int i = 0; i < side * side; ++i) gaps += static_cast<int>(!has_data(out[i]));
+  for (int y = 0; gaps > 0 && y < side; ++y, out += side) {
+    for (int start = 0; start < side; start += kLanes) {
+      const int from = pack_start(start, side);
+      if (side >= kLanes && has_data(sum(load(out + from)))) continue;
+      for (int x = start; x < lesser(side, start + kLanes); ++x) {
+        if (!has_data(out[x])) out[x] = cubic(in, left + x, top + y, across, down);
+      }
     }
   }
 }
 
+/// Over one, two and three pixels either way.
+struct Differences {
+  Pack one;
+  Pack two;
+  Pack three;
+};
+
+COALIGN_INLINE Differences differences_at(const float* at, int step) {
+  return {load(at + step) - load(at - step), load(at + 2 * step) - load(at - 2 * step),
+          load(at + 3 * step) - load(at - 3 * step)};
+}
+
 /// An antisymmetric filter of seven taps, or the central difference where they lack data.
-COALIGN_INLINE Pack derivative(const float* at, int step, const float* taps) {
-  const Pack near = load(at + step) - load(at - step);
-  const Pack full = taps[0] * near + taps[1] * (load(at + 2 * step) - load(at - 2 * step)) +
-                    taps[2] * (load(at + 3 * step) - load(at - 3 * step));
-  return has_data(full) ? full : 0.5F * near;
+COALIGN_INLINE Pack derivative(const Differences& d, const float* taps) {
+  const Pack full = taps[0] * d.one + taps[1] * d.two + taps[2] * d.three;
+  return has_data(full) ? full : 0.5F * d.one;
 }
 
 COALIGN_INLINE Pack blend(Pack before, Pack here, Pack after) {
@@ -266,6 +286,7 @@ COALIGN_EMIT(block_moments);
 template <Isa>
 void block_sums(const BlockPlanes& planes, const float* taps, Photometry match, BlockSums* sums) {
   constexpr float kExact[3] = {3.0F / 4, -3.0F / 20, 1.0F / 60};
+  const bool smoothed = planes.smooth_a != planes.a;
   Pack residuals{};
   Pack values{};
   Pack scores[2] = {};
@@ -285,11 +306,18 @@ void block_sums(const BlockPlanes& planes, const float* taps, Photometry match, 
     Pack of_b[4];
     Pack mean[4];
     COALIGN_UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      const auto slopes_of = [&](const float* plane, const float* smooth, float gain, Pack* out) {
+        const int step = axis == 0 ? 1 : planes.stride;
+        const Differences sharp = differences_at(plane + at, step);
+        out[axis] = kept(gain * derivative(smoothed ? differences_at(smooth + at, step) : sharp, taps));
+        out[2 + axis] = kept(gain * derivative(sharp, kExact));
+      };
+      slopes_of(planes.a, planes.smooth_a, match.gain, of_a);
+      slopes_of(planes.b, planes.smooth_b, 1, of_b);
+    }
+    COALIGN_UNROLL
     for (int k = 0; k < 4; ++k) {
-      const int step = k % 2 == 0 ? 1 : planes.stride;
-      const float* weights = k < 2 ? taps : kExact;
-      of_a[k] = kept(match.gain * derivative((k < 2 ? planes.smooth_a : planes.a) + at, step, weights));
-      of_b[k] = kept(derivative((k < 2 ? planes.smooth_b : planes.b) + at, step, weights));
       mean[k] = 0.5F * (of_a[k] + of_b[k]);
       plain[k] += mean[k];
       by_value[k] += mean[k] * (p + q);
