@@ -45,10 +45,10 @@ COALIGN_INLINE void transpose_tile(const Row& row, float* out, std::ptrdiff_t ou
 }
 
 /// Both sides are multiples of the lanes.
-void transpose_plane(const float* in, std::ptrdiff_t width, std::ptrdiff_t height, float* out) {
-  for (int y = 0; y < height; y += kLanes) {
-    for (int x = 0; x < width; x += kLanes) {
-      transpose_tile([&](int i) { return in + (y + i) * width + x; }, out + x * height + y, height);
+void transpose_plane(const float* in, std::ptrdiff_t columns, std::ptrdiff_t rows, float* out) {
+  for (int y = 0; y < rows; y += kLanes) {
+    for (int x = 0; x < columns; x += kLanes) {
+      transpose_tile([&](int i) { return in + (y + i) * columns + x; }, out + x * rows + y, rows);
     }
   }
 }
