@@ -47,7 +47,7 @@ def test_what_patches_disagree_by_is_misfit():
 def test_the_error_covers_a_scene_that_no_matrix_fits(kind):
     y, x = np.indices(SCENE.shape, dtype=np.float32)
     ripples = cv2.resize(np.random.default_rng(0).normal(0, 1, (70, 70)), SCENE.shape)
-    bends = {"ripples": ripples, "swell": 2 * np.sin(y / 110), "a part that moved": 4 * (x < 420)}
+    bends = {"ripples": ripples, "swell": 2 * np.sin(y / 110), "a part that moved": 4 * (x < 300)}
     bend = np.float32(bends[kind])
     result = coalign.register(abs(cv2.remap(SCENE, x + bend, y, cv2.INTER_LINEAR) - 128), SCENE)
     points = np.dstack([x, y])[20::41, 20::41]

@@ -50,6 +50,7 @@ def sharpen(
         whole = _match(found, moving, fixed, overlap, matched_shrinks(finest, scale), request)
         return found if whole is None else replace(whole, confidence=found.confidence)
 
+    seen_misfit = found.misfit  # the views cover what lies between the patches
     local = replace(request, transform="affine") if request.transform == "projective" else request
     while True:
         wider = overlap.around(region.centre + _GROWTH * (region.corners - region.centre))
@@ -66,7 +67,7 @@ def sharpen(
             matches = _match_patches(
                 partial(_match, found, moving, fixed, shrinks=shrinks, request=local, reach=reach), patches
             )
-            better = _fit(found, matches, wider, finer) if matches else None
+            better = _fit(found, matches, wider, finer, seen_misfit) if matches else None
             # The misfit is the scene's, so finding more of it does not make a fit worse.
             bar = max(_error_over(found, wider), cell / 2)
             if better is not None and better.error < np.hypot(bar, better.misfit):
@@ -125,7 +126,13 @@ def _match(
     return match if match.ok else None
 
 
-def _fit(start: Alignment, matches: list[tuple[Window, Alignment]], region: Window, cell: float) -> Alignment:
+def _fit(
+    start: Alignment,
+    matches: list[tuple[Window, Alignment]],
+    region: Window,
+    cell: float,
+    least_misfit: float,
+) -> Alignment:
     """Fit the family to the patches."""
     # Four points a patch carry its turn and scale, which a single row of patches needs.
     points = np.array([(patch.centre + patch.corners) / 2 for patch, _ in matches])
@@ -149,6 +156,7 @@ def _fit(start: Alignment, matches: list[tuple[Window, Alignment]], region: Wind
         excess = max(squares[kept].mean() / 2 - own_variance, 0)
     shifts = parameters_for(np.tile(np.eye(2), (len(slopes) // 2, 1)), slopes)
     misfit, shared = _unaveraged(squares, declared, np.square([match.misfit for _, match in matches]), kept)
+    misfit = max(misfit, least_misfit**2)
     covariance: Floats = solver @ solver.T + (misfit + shared) / 2 * shifts @ shifts.T
     fitted = replace(start, matrix=matrix, covariance=covariance, misfit=float(np.sqrt(misfit)))
     return replace(fitted, error=_error_over(fitted, region))
