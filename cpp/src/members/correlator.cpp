@@ -19,22 +19,21 @@ void keep_best(std::vector<Hit>& hits) {
   hits.resize(kept);
 }
 
-/// Correlates one batch of a pattern's angles with tiles.
+/// Correlates one batch of a pattern's angles with tiles of one period.
 class Correlator {
  public:
-  Correlator(const Pattern& pattern, int batch, kernels::Period largest, int hits_per_angle)
+  Correlator(const Pattern& pattern, int batch, const float* turned, kernels::Period period,
+             int hits_per_angle)
       : pattern_(pattern),
         first_angle_(batch * lanes_),
         hits_per_angle_(hits_per_angle),
-        turned_(pattern.turned(batch)),
-        spectra_(room_for(largest)),
-        scratch_(room_for(largest)) {}
+        period_(period),
+        spectra_(room_for(period)),
+        scratch_(room_for(period)) {
+    COALIGN_KERNEL(transform_patterns)(turned, pattern_.radius(), period_, spectra_.get());
+  }
 
   void run(const Tile& tile, const float* spectrum, std::vector<Hit>& hits) {
-    if (tile.x.length != period_.width || tile.y.length != period_.height) {
-      period_ = {tile.x.length, tile.y.length};
-      COALIGN_KERNEL(transform_patterns)(turned_.get(), pattern_.radius(), period_, spectra_.get());
-    }
     Image weights(tile.y.count, tile.x.count);
     int shifts = 0;
     for (int x = 0; x < tile.x.count; ++x) {
@@ -97,28 +96,35 @@ class Correlator {
   int lanes_ = COALIGN_KERNEL(lane_count)();
   int first_angle_;
   int hits_per_angle_;
-  Floats turned_;
+  kernels::Period period_;
   Floats spectra_;
   Floats scratch_;
-  kernels::Period period_{0, 0};
 };
 
 void search_some(const std::vector<Tile>& tiles, const Pattern& pattern, Workers& workers,
                  std::vector<Hit>& hits) {
-  kernels::Period largest{0, 0};
-  for (const Tile& tile : tiles) {
-    largest = {std::max(largest.width, tile.x.length), std::max(largest.height, tile.y.length)};
+  std::vector<std::size_t> starts{0};  // Of the runs of tiles that have one period, and then their end.
+  for (std::size_t i = 1; i < tiles.size(); ++i) {
+    if (tiles[i].x.length != tiles[i - 1].x.length || tiles[i].y.length != tiles[i - 1].y.length)
+      starts.push_back(i);
   }
+  const auto runs = static_cast<int>(starts.size());
+  starts.push_back(tiles.size());
   std::vector<Floats> spectra(tiles.size());
   workers.for_each(static_cast<int>(tiles.size()), [&](int i) { spectra[i] = spectrum_of(tiles[i]); });
   // A narrow search must still meet the rivals of its best peak.
   constexpr int kFewestHits = 24;
   const int hits_per_angle =
       std::max(1, kFewestHits / static_cast<int>(tiles.size() * pattern.turns().angles.size()));
-  std::vector<std::vector<Hit>> found(pattern.batches());
+  std::vector<std::vector<Hit>> found(static_cast<std::size_t>(pattern.batches()) * runs);
   workers.for_each(pattern.batches(), [&](int batch) {
-    Correlator correlator(pattern, batch, largest, hits_per_angle);
-    for (std::size_t i = 0; i < tiles.size(); ++i) correlator.run(tiles[i], spectra[i].get(), found[batch]);
+    const Floats turned = pattern.turned(batch);
+    workers.for_each(runs, [&](int run) {
+      const Tile& first = tiles[starts[run]];
+      Correlator correlator(pattern, batch, turned.get(), {first.x.length, first.y.length}, hits_per_angle);
+      for (std::size_t i = starts[run]; i < starts[run + 1]; ++i)
+        correlator.run(tiles[i], spectra[i].get(), found[batch * runs + run]);
+    });
   });
   for (const std::vector<Hit>& some : found) hits.insert(hits.end(), some.begin(), some.end());
   keep_best(hits);
