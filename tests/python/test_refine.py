@@ -133,6 +133,16 @@ def test_parallax_is_a_misfit(apart):
     assert apart / 5 < refine(moving, FIXED, pose(), "similarity").misfit < apart
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("gap", [8, 16])
+def test_an_edge_that_a_blurred_sensor_lacks_is_no_misfit(seed, gap):
+    random = np.random.default_rng(seed)
+    radius = np.hypot(*(np.indices((256, 256)) - 128.0))
+    brain = (radius < 70) * (100 + 60 * np.sign(ndimage.gaussian_filter(random.normal(size=radius.shape), 4)))
+    head = brain + 200 * (abs(radius - 73 - gap) < 3) + random.normal(size=radius.shape)
+    assert refine(ndimage.gaussian_filter(brain, 4), head, np.eye(3), "affine").misfit < 1
+
+
 def test_something_that_has_changed_does_not_pull():
     moving = scene(pose())
     moving[20:70, 30:90] = moving[120:170, 100:160]

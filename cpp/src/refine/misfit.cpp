@@ -45,6 +45,8 @@ std::optional<Surface> likelihood_of(const FieldPatch& field, int x, int y) {
     scores(kSearchReach, kSearchReach) = kMostSure;
   } else {
     COALIGN_KERNEL(block_correlations)(a.data(), b.data(), stride, kSearchReach, scores.data());
+    // Scores that still rise at the rim are the flank of a blurred edge, and no match.
+    if (scores.maxCoeff() > scores.block<kShifts - 2, kShifts - 2>(1, 1).maxCoeff()) return std::nullopt;
     scores -= scores.mean();
     scores /= std::max({std::sqrt(scores.square().mean()), scores.maxCoeff() / kMostSure, kLeastScatter});
   }
