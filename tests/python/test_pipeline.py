@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from coalign import Ensemble, Prior, _core
@@ -70,6 +71,17 @@ def test_left_and_right_of_a_nearly_symmetric_scene_are_not_confused():
     refused = align(moving[:, ::-1], scene)
     assert not refused.ok and refused.confidence < 0.1 and "mirror=True" in refused.reason
     assert len(refused.proposers) == 1  # the mirrored pose fitted beyond doubt, until it met the true one
+
+
+@pytest.mark.parametrize("asymmetry", [1.2, 1.35, 1.5, "coarse"])
+def test_a_faintly_symmetric_scene_does_not_match_its_mirror_image(asymmetry):
+    scene = FIXED + FIXED[:, ::-1]
+    if asymmetry == "coarse":
+        scene += 2 * cv2.GaussianBlur(OTHER, (0, 0), 5) - cv2.GaussianBlur(scene, (0, 0), 3)
+    else:
+        scene += asymmetry * (OTHER - OTHER.mean())
+    refused = align(view(scene, side=200, degrees=20)[0][:, ::-1], scene)
+    assert not refused.ok and "mirror=True" in refused.reason
 
 
 def test_a_symmetric_scene_is_ambiguous_only_if_mirrors_are_searched():

@@ -89,7 +89,9 @@ std::string reason_for_better_mirror(const Search& search, ImageView moving, Ima
                                      const RegisterOptions& options, Workers& workers) {
   const std::optional<Vote>& vote = search.verdict().vote;
   const std::vector<Judge>& judges = search.ensemble().judges;
-  if (!vote || judges.empty() || options.prior || !search.looks_symmetric(vote->matrix)) return {};
+  if (!vote || judges.empty() || options.prior) return {};
+  // A match that the first stage missed is weak enough to rest on a symmetry too faint to show.
+  if (search.findings().proposals.size() == 1 && !search.looks_symmetric(vote->matrix)) return {};
   constexpr double kClearLead = 1.5;  // In spreads of the first judge.
   Search mirrored(moving, fixed, search.findings().space, true, options, workers);
   mirrored.run(Stages::first);
