@@ -125,7 +125,8 @@ def test_the_command_adapts_the_default_even_to_frames_of_one_scene(tmp_path, ca
 
 def test_bad_input_is_named_and_nothing_is_overwritten(table, tmp_path, capsys):
     for options, message in (
-        ({"members": 0}, "1 to 200"),
+        ({"members": 201}, "1 to 200"),
+        ({"members": 2.5}, "whole number"),
         ({"dimensions": 2}, "prior11"),
         ({"pool": "x"}, "'x'"),
     ):

@@ -188,6 +188,7 @@ Ensemble boost_ensemble(const std::vector<Example>& examples, const BoostOptions
       if (best.gain <= 0) break;
       const double weight = ensemble.members.emplace_back(as_member(best)).weight;
       for (std::size_t i = 0; i < votes.size(); ++i) votes[i] += best.holds[i] ? weight : 0;
+      if (0.5 - best.gain <= kLeastError) break;  // A faultless member would only be chosen again.
     }
   }
   ensemble.threshold = reweigh(set.samples, votes, kAdmitted.back()).threshold;

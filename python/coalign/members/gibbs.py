@@ -4,6 +4,7 @@ import numpy as np
 
 from coalign._core.appearance import DEFAULT_ENERGY, Model
 from coalign._types import Grey, Matrix
+from coalign.geometry import invert
 from coalign.members.views import View, Views
 
 _RADIUS = 0.7  # of the object's ellipse, as a share of the largest that fits
@@ -23,4 +24,4 @@ def propose(views: Views) -> list[Matrix]:
         )
     except ValueError:
         return []
-    return [np.asarray(np.linalg.inv(found.matrix), np.float64)]
+    return [invert(found.matrix)]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalign._types import Floats, Grey, Matrix, TransformName
-from coalign.geometry import Prior, map_points, zoom_by
+from coalign.geometry import Prior, invert, map_points, zoom_by
 
 Shared = TypeVar("Shared")
 
@@ -98,7 +98,7 @@ class Views:
 
     def restored(self, pose: Matrix) -> Matrix:
         """From a pose between the views to one between the images."""
-        return np.asarray(np.linalg.inv(self.fixed.matrix) @ pose @ self.moving.matrix)
+        return invert(self.fixed.matrix) @ pose @ self.moving.matrix
 
     def _follow(self, moving: Grey, fixed: Grey, prior: Prior) -> None:
         footprint = map_points(prior.matrix, _corners(moving.shape))
@@ -118,5 +118,5 @@ class Views:
         to_view = _shift(-self.guess) @ self.fixed.matrix @ prior.matrix
         small, zoom = shrunk(moving, factor * scale)
         extent = np.ceil((high - low) * factor).astype(int).clip(1).tolist()
-        turned = cv2.warpPerspective(small, to_view @ np.linalg.inv(zoom), extent, borderValue=math.nan)
+        turned = cv2.warpPerspective(small, to_view @ invert(zoom), extent, borderValue=math.nan)
         self.moving = _view(cast(Grey, turned), to_view)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from coalign._core import boosting as core
 from coalign._core.pipeline import DEFAULT_TRANSFORM
 from coalign._types import FilePath, TransformName
+from coalign.arguments import whole_number
 from coalign.ensemble import Ensemble
 from coalign.io.pairs import read_pairs, read_unrelated
 from coalign.members import Proposer, expand
@@ -19,7 +20,7 @@ _LEAST_PAIRS = 2
 
 
 def train(
-    table: FilePath,
+    pairs: FilePath,
     pool: Iterable[str | Proposer] | str | Proposer | None = None,
     members: int = core.MEMBERS,
     executor: Executor | None = None,
@@ -34,7 +35,7 @@ def train(
 
     Parameters
     ----------
-    table : str or path
+    pairs : str or path
         A CSV file of pairs, each with its true matrix or a file of landmarks. Any ``unrelated.csv`` beside it
         lists pairs that should be refused.
     pool : iterable of str or callable, optional
@@ -60,25 +61,25 @@ def train(
     -------
     Ensemble
     """
-    if not 1 <= members <= core.MOST_MEMBERS:
+    if whole_number(members, "members") > core.MOST_MEMBERS:
         raise ValueError(f"an ensemble has 1 to {core.MOST_MEMBERS} members, not {members}")
     if dimensions not in (2, 6):
         raise ValueError(f"the space of the vote has 2 or 6 dimensions, not {dimensions}")
     pool = "default" if pool is None else pool
     names, own = expand([pool] if isinstance(pool, str) or callable(pool) else pool)
-    pairs = read_pairs(table, need_truth=True)
-    if len({pair.moving for pair in pairs}) < _LEAST_PAIRS:
+    known = read_pairs(pairs, need_truth=True)
+    if len({pair.moving for pair in known}) < _LEAST_PAIRS:
         raise ValueError(
-            f"{table} has too few pairs: training needs {_LEAST_PAIRS}, and about 20 to be of use"
+            f"{pairs} has too few pairs: training needs {_LEAST_PAIRS}, and about 20 to be of use"
         )
-    if dimensions == 2 and not all(pair.prior for pair in pairs):
+    if dimensions == 2 and not all(pair.prior for pair in known):
         raise ValueError(
-            f"two dimensions need a prior for every pair: give {table} the columns prior11 to prior23"
+            f"two dimensions need a prior for every pair: give {pairs} the columns prior11 to prior23"
         )
 
     with open_cache(cache) as store:
         records = gather(
-            make_cases(pairs, read_unrelated(table), transform), names, own, store, executor, progress
+            make_cases(known, read_unrelated(pairs), transform), names, own, store, executor, progress
         )
     start = Ensemble.default() if adapt else None
     if start is not None and not (set(start.proposers) <= set(names) and len(start.members) <= members):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from coalign._types import Floats, Grey, Matrix
+from coalign.geometry import invert
 from coalign.members.views import shrunk
 from coalign.scoring import Truth
 
@@ -41,10 +42,10 @@ def rewarped(
         side = int(random.integers(*_SMALL_SIDES))
         (moving, from_moving), (fixed, from_fixed) = (shrunk(i, side / max(i.shape)) for i in (moving, fixed))
         tolerance = max(_LEAST_TOLERANCE, tolerance * from_fixed[0, 0])
-        pose = np.asarray(from_fixed @ pose @ np.linalg.inv(from_moving))
+        pose = np.asarray(from_fixed @ pose @ invert(from_moving))
         return moving, fixed, Truth(pose, tolerance) if truth else None
     moving, from_moving = shrunk(moving, _LONGEST_SIDE / max(moving.shape))
-    pose = pose @ np.linalg.inv(from_moving)
+    pose = pose @ invert(from_moving)
 
     extent, side = np.array(moving.shape[::-1], np.float64), min(moving.shape)
     centre, enlarged, perspective = extent / 2, 1.0, np.eye(3)
@@ -66,9 +67,9 @@ def rewarped(
     view = cast(Grey, cv2.warpPerspective(moving, to_view, (pixels, pixels), borderValue=math.nan))
     if np.isfinite(view).any():
         view += _NOISE * np.nanstd(view) * random.standard_normal(view.shape, np.float32)
-    pose = pose @ np.linalg.inv(to_view)
+    pose = pose @ invert(to_view)
     if name == "zoom out":
-        view, fixed, pose = fixed, view, np.asarray(np.linalg.inv(pose), np.float64)
+        view, fixed, pose = fixed, view, invert(pose)
         tolerance *= math.sqrt(abs(np.linalg.det(pose / pose[2, 2])))
     return view, fixed, Truth(pose / pose[2, 2], tolerance) if truth else None
 
