@@ -13,6 +13,7 @@ void bind_all(pybind11::module_& core) {
   COALIGN_BIND(appearance);
   COALIGN_BIND(parameters);
   COALIGN_BIND(refine);
+  COALIGN_BIND(network);
   COALIGN_BIND(boosting);
   COALIGN_BIND(pipeline);
 }

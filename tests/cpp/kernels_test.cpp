@@ -3,6 +3,7 @@
 #include "image/crop.hpp"
 #include "image/plane.hpp"
 #include "kernels/blocks.hpp"
+#include "members/network/tensor.hpp"
 #include "members/pattern.hpp"
 #include "scenes.hpp"
 
@@ -169,5 +170,38 @@ TEST(fourier_correlation_is_the_direct_one_at_every_length) {
       CHECK_NEAR(energy(half * lanes + lane, 0) / squares, 1, 1e-4);
     }
     height = width;
+  }
+}
+
+TEST(a_layer_is_a_sum_over_its_taps) {
+  Workers workers({1, {}});
+  for (kernels::Layer layer : {kernels::Layer{5, 16, 4, 2, 1, true, nullptr},
+                               {7, 48, 3, 1, 4, true, nullptr},
+                               {3, 32, 1, 1, 1, false, nullptr}}) {
+    const int taps = layer.side * layer.side * layer.inputs;
+    const Image weights = scenes::noise(layer.outputs, taps + 1, 1);
+    layer.weights = weights.data();
+    for (const Size size : {Size{2, 3}, Size{27, 10}}) {
+      const Image values = scenes::noise(size.width * layer.inputs, size.height, 2);
+      Tensor in(size, layer.inputs);
+      for (int y = 0; y < size.height; ++y) std::copy_n(values.row(y), values.width(), in.row(y).data());
+      const Tensor out = in.through(layer, workers);
+      const auto [width, height] = out.size();
+      CHECK(width == size.width / layer.stride && height == size.height / layer.stride);
+      for (int i = 0; i < width * height * layer.outputs; i += 5) {
+        const int output = i % layer.outputs;
+        const int x = i / layer.outputs % width;
+        const int y = i / layer.outputs / width;
+        double total = weights(output, taps);
+        for (int tap = 0; tap < taps; ++tap) {
+          const int middle = (layer.side - 1) / 2;
+          const int column = x * layer.stride + (tap / layer.inputs % layer.side - middle) * layer.dilation;
+          const int row = y * layer.stride + (tap / layer.inputs / layer.side - middle) * layer.dilation;
+          if (column >= 0 && row >= 0 && column < size.width && row < size.height)
+            total += weights(output, tap) * values(column * layer.inputs + tap % layer.inputs, row);
+        }
+        CHECK_NEAR(out.row(y)(output, x), layer.rectified ? std::max(total, 0.0) : total, 1e-4);
+      }
+    }
   }
 }

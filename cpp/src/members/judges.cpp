@@ -1,11 +1,32 @@
 #include "members/judges.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "coalign/members/matcher.hpp"
 #include "members/overlay.hpp"
 
 namespace coalign {
+namespace {
+
+// The blocks' evidence under which a pose is hopeless, and over which the network's say fades to nothing.
+constexpr double kHopeless = 3.8;
+constexpr double kLikely = 9;
+constexpr double kPlain = 11;
+constexpr double kOpinionWeight = 1.1;
+constexpr double kOpinionOfHopeless = -1;
+
+double evidence_of_blocks(const Dossier& dossier) {
+  const auto& [pooled, coarse, middle, fine, information, room, chance, opinion] = dossier;
+  // The weights are rounded from a logistic regression of true poses against false ones, and scaled so that
+  // the sum reads as a z: false poses stay under about 6.5.
+  const double z = 0.42 * pooled.z + 0.22 * middle.z + 0.11 * fine.z;
+  const double agreeing = pooled.agreeing + coarse.agreeing + middle.agreeing + fine.agreeing;
+  const double doubt = (chance - 5) + 25 * (middle.noise - 0.1) + 0.4 * room + 0.65 * std::min(room, 1.2);
+  return z + 2.4 * agreeing - doubt + overlap_credit(pooled, kPooledView.pixels);
+}
+
+}  // namespace
 
 Evidence weigh(const std::vector<Block>& blocks, const Matrix3& correction) {
   constexpr int kSide = Block::kSide;
@@ -57,17 +78,18 @@ std::vector<std::string> judge_names() {
   return {"evidence", "joint-z", "margin", "agreeing", "mutual-information"};
 }
 
+bool is_doubtful(const Dossier& dossier) {
+  const double evidence = evidence_of_blocks(dossier);
+  return evidence > kHopeless && evidence < kPlain;
+}
+
 std::vector<double> scores_of(const Dossier& dossier) {
-  const auto& [pooled, coarse, middle, fine, information, room, chance] = dossier;
-  // The weights are rounded from a logistic regression of true poses against false ones, and scaled so that
-  // the sum reads as a z: false poses stay under about 6.5.
-  const double z = 0.42 * pooled.z + 0.22 * middle.z + 0.11 * fine.z;
-  const double agreeing = pooled.agreeing + coarse.agreeing + middle.agreeing + fine.agreeing;
-  const double doubt = (chance - 5) + 25 * (middle.noise - 0.1) + 0.4 * room + 0.65 * std::min(room, 1.2);
-  const double joint_z = std::max({coarse.joint_z, middle.joint_z, fine.joint_z});
-  const double evidence = z + 2.4 * agreeing - doubt + overlap_credit(pooled, kPooledView.pixels);
-  return {evidence, joint_z, std::max({coarse.margin, middle.margin, fine.margin}), middle.agreeing,
-          information};
+  const auto& [pooled, coarse, middle, fine, information, room, chance, opinion] = dossier;
+  const double blocks = evidence_of_blocks(dossier);
+  const double say = kOpinionWeight * std::clamp((kPlain - blocks) / (kPlain - kLikely), 0.0, 1.0);
+  return {blocks + say * opinion.value_or(kOpinionOfHopeless),
+          std::max({coarse.joint_z, middle.joint_z, fine.joint_z}),
+          std::max({coarse.margin, middle.margin, fine.margin}), middle.agreeing, information};
 }
 
 }  // namespace coalign

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "members/blocks.hpp"
 
 namespace coalign {
@@ -32,8 +34,12 @@ struct Dossier {
   double information = 0;  ///< Mutual, in nats.
   double room = 0;  ///< The log of how many footprints wide the search for this pose was; halved if the scale
                     ///< was given.
-  double chance = 0;  ///< The usual z of this pair's best false poses.
+  double chance = 0;              ///< The usual z of this pair's best false poses.
+  std::optional<double> opinion;  ///< The network's, of a doubtful pose.
 };
+
+/// Whether the blocks leave so much doubt, either way, that the network's opinion is worth its time.
+[[nodiscard]] bool is_doubtful(const Dossier& dossier);
 
 /// One score for each of judge_names().
 [[nodiscard]] std::vector<double> scores_of(const Dossier& dossier);

@@ -119,11 +119,15 @@ struct Matcher::State {
   [[nodiscard]] std::vector<Hypothesis> judged(Candidates candidates) const {
     for_each(candidates, [&](Candidate& candidate) { examiner.finish(candidate); });
     keep_distinct(candidates, kSamePolished);
+    const double usual = chance();
+    for_each(candidates, [&](Candidate& candidate) {
+      candidate.dossier.chance = usual;
+      if (is_doubtful(candidate.dossier))
+        candidate.dossier.opinion = examiner.overlay().opinion(candidate.matrix);
+    });
     std::vector<Hypothesis> hypotheses;
-    for (Candidate& candidate : candidates) {
-      candidate.dossier.chance = chance();
+    for (const Candidate& candidate : candidates)
       hypotheses.push_back({candidate.matrix * straight.matrix(), scores_of(candidate.dossier)});
-    }
     return hypotheses;
   }
 };

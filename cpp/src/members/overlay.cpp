@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "coalign/image/filters.hpp"
+#include "coalign/members/network.hpp"
 #include "image/information.hpp"
 
 namespace coalign {
@@ -171,6 +172,13 @@ std::vector<Block> Overlay::match_sharp(const Matrix3& grid_from_moving, const G
         }
       });
   return match_blocks({{source.cosine, source.sine}, source.gradient}, target, kSharpBlocksAcross, workers_);
+}
+
+double Overlay::opinion(const Matrix3& matrix) const {
+  const std::optional<Grid> grid = grid_for(matrix, kNetworkPixels, kUsualReach);
+  if (!grid) return 0;
+  return network_opinion(moving_.pyramid().warp(grid->from_fixed() * matrix, grid->size),
+                         grid->in(fixed_.pyramid().level(grid->level)), workers_);
 }
 
 double Overlay::information(const Matrix3& matrix) const {

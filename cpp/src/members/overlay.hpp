@@ -36,6 +36,8 @@ class Overlay {
   /// Computes what the matches of these poses will share, with one thread for each image.
   void prepare(const std::vector<Matrix3>& poses, View view) const;
   [[nodiscard]] Matches match(const Matrix3& matrix, View view, double reach = kUsualReach) const;
+  /// See network_opinion().
+  [[nodiscard]] double opinion(const Matrix3& matrix) const;
   /// The mutual information of the grey levels, in nats.
   [[nodiscard]] double information(const Matrix3& matrix) const;
 
