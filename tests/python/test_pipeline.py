@@ -10,6 +10,8 @@ import pytest
 from coalign import Ensemble, Prior, _core
 from coalign.members import Proposers
 from coalign.pipeline import align, member_guesses, options_for
+from coalign.training.rewarp import about
+from skimage import data
 from textures import miss, shifted, texture, view
 
 FIXED = texture(0)
@@ -89,6 +91,43 @@ def test_a_symmetric_scene_is_ambiguous_only_if_mirrors_are_searched():
     moving, _ = view(scene, side=200, degrees=20)
     assert align(moving, scene).ok
     assert "ambiguous" in align(moving, scene, mirror=True).reason
+
+
+def oblique(scene, side, distortion, turns):
+    """A view through a distortion between two turns about the centre, and its true matrix."""
+    origin, middle = np.zeros(2), np.array(scene.shape[::-1]) / 2
+    to_view = (
+        about(origin, np.full(2, side / 2), turns[0], 1) @ distortion @ about(middle, origin, turns[1], 1)
+    )
+    view = cv2.warpPerspective(scene, to_view, (side, side), flags=cv2.INTER_CUBIC, borderValue=np.nan)
+    return view, np.linalg.inv(to_view)
+
+
+@pytest.mark.parametrize(("seed", "side"), [(0, 600), (7, 400), (11, 600)])
+def test_a_steep_view_is_fitted_all_over_or_not_at_all(seed, side):
+    scene = cv2.resize(texture(seed, side=side), (400, 400), interpolation=cv2.INTER_AREA)
+    tilt = np.array([[1, 0, 0], [0, 0.87, 0], [0, 0.5 / 400, 1]])
+    moving, truth = oblique(scene, 300, tilt, np.random.default_rng(seed).uniform(0, 360, 2))
+    found = align(moving, scene, transform="projective")
+    assert found.ok and miss(found.matrix, truth, moving, scene) < 0.3
+    flat = align(moving, scene, transform="affine")
+    assert not flat.ok and "wider transform" in flat.reason
+    assert flat.error > 0.8 * miss(flat.matrix, truth, moving, scene)
+
+
+@pytest.mark.parametrize("degrees", [75, 90, 105])
+def test_a_stretched_wall_is_never_matched_a_few_bricks_off(degrees):
+    wall = data.brick().astype(np.float32)
+    moving, truth = oblique(wall, 384, np.diag([1.08, 0.92, 1]), (2 * degrees, degrees))
+    found = align(moving, wall)
+    assert miss(found.matrix, truth, moving, wall) < 0.3 and (found.ok or "ambiguous" in found.reason)
+
+
+@pytest.mark.parametrize("degrees", [0, 20, 30])
+def test_a_stretched_chessboard_is_ambiguous(degrees):
+    board = data.checkerboard().astype(np.float32)
+    moving, _ = oblique(board, 160, np.diag([1.12, 0.88, 1]), (2 * degrees, degrees))
+    assert "ambiguous" in align(moving, board).reason
 
 
 def test_a_repeating_scene_is_ambiguous_until_a_prior_leaves_one_answer():

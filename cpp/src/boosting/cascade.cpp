@@ -13,9 +13,12 @@ namespace {
 constexpr double kBeyondChance = 3;
 constexpr double kLinearRange = 8;
 constexpr double kPoorestRival = -3;
+constexpr double kMisgiving = -0.8;
 constexpr double kDissent = -1.3;
 /// How much of the winner's excess over chance a rival needs to contend.
 constexpr double kContention = 0.6;
+/// Of one pose over another, in spreads.
+constexpr double kPlainLead = 4;
 /// A prior whose shift is under this share of the overlap's width leaves a fine pattern one answer.
 constexpr double kPinningShift = 0.045;
 
@@ -23,12 +26,23 @@ double standardised(const Judge& judge, const Findings& findings, const Hypothes
   return (hypothesis.scores[findings.column_of(judge.name)] - judge.centre) / judge.spread;
 }
 
-/// Whether some judge rates a pose well below even a false match. So it is in a fine repeating pattern, where
-/// the others are convinced, and the rivals are too many and too near for any proposer to list.
-bool meets_dissent(const Ensemble& ensemble, const Findings& findings, const Hypothesis& hypothesis) {
-  return std::any_of(ensemble.judges.begin(), ensemble.judges.end(), [&](const Judge& judge) {
-    return standardised(judge, findings, hypothesis) < kDissent;
-  });
+/// The lowest of the judges' ratings. It is below even a false match's in a repeating pattern, where the
+/// others are convinced; in a fine one, the rivals are too many and too near for any proposer to list.
+double worst_rating(const Ensemble& ensemble, const Findings& findings, const Hypothesis& hypothesis) {
+  double worst = HUGE_VAL;
+  for (const Judge& judge : ensemble.judges)
+    worst = std::min(worst, standardised(judge, findings, hypothesis));
+  return worst;
+}
+
+/// Whether nearly every block fits and yet the pose hardly stands out from nearby shifts, as on a brick wall.
+/// Another proposer may then find a better repeat.
+bool looks_repeating(const Findings& findings, const Hypothesis& hypothesis) {
+  constexpr double kMostBlocks = 0.55;
+  constexpr double kOrdinaryZ = 5;
+  return findings.judges == judge_names() &&
+         hypothesis.scores[findings.column_of("agreeing")] > kMostBlocks &&
+         hypothesis.scores[findings.column_of("joint-z")] < kOrdinaryZ;
 }
 
 /// Keeps one judge's wild score, on a sensor unlike any in training, from deciding alone.
@@ -110,12 +124,14 @@ Verdict decide(const Ensemble& ensemble, const Stage& stage, const Findings& fin
 
   const auto& prior = findings.space.prior;
   const bool pinned = prior && prior->shift < kPinningShift * outcome->width;
+  const double worst = worst_rating(ensemble, findings, outcome->winner);
   Verdict verdict{outcome};
   verdict.ambiguous = (outcome->rival && contends(ensemble, findings, outcome->winner, *outcome->rival)) ||
-                      (log_odds > 0 && !pinned && meets_dissent(ensemble, findings, outcome->winner));
+                      (log_odds > 0 && !pinned && worst < kDissent);
   verdict.confidence = (verdict.ambiguous ? kEvenOdds : 1) * chance_of(log_odds);
   verdict.accepted = !verdict.ambiguous && log_odds >= stage.accept;
-  verdict.certain = verdict.accepted && log_odds >= stage.certain;
+  verdict.certain = verdict.accepted && log_odds >= stage.certain &&
+                    (pinned || (worst >= kMisgiving && !looks_repeating(findings, outcome->winner)));
   return verdict;
 }
 
@@ -140,7 +156,16 @@ bool contends(const Ensemble& ensemble, const Findings& findings, const Hypothes
   if (ensemble.judges.empty()) return false;
   const double lead = standardised(ensemble.judges.front(), findings, winner) - kBeyondChance;
   const double second = standardised(ensemble.judges.front(), findings, rival) - kBeyondChance;
-  return second > 0 && second > kContention * lead;
+  // The repeats of a natural pattern match edge for edge, but only the true one does so in its grey levels
+  // too.
+  const auto tells_apart = [&](const Judge& judge) {
+    const double winners = standardised(judge, findings, winner);
+    const double rivals = standardised(judge, findings, rival);
+    return judge.name == "mutual-information" && winners - rivals > kPlainLead &&
+           rivals < kContention * winners;
+  };
+  return second > 0 && second > kContention * lead &&
+         std::none_of(ensemble.judges.begin(), ensemble.judges.end(), tells_apart);
 }
 
 Verdict run_cascade(const Ensemble& ensemble, Findings& findings, const Propose& propose, Stages stages) {

@@ -58,8 +58,8 @@ double PoseSpace::width_under(const Matrix3& pose) const {
   return std::min(most_width_, width_ * scale_at(pose, centre_));
 }
 
-bool PoseSpace::distinct(const Matrix3& pose, const Matrix3& other) const {
-  return (place_of(pose) - place_of(other)).norm() > kSamePose * width_under(pose);
+bool PoseSpace::distinct(const Matrix3& pose, const Matrix3& other, double share) const {
+  return (place_of(pose) - place_of(other)).norm() > share * width_under(pose);
 }
 
 Matrix3 PoseSpace::pose_at(const Place& place, const Matrix3& near) const {

@@ -25,8 +25,8 @@ class PoseSpace {
   [[nodiscard]] Place place_of(const Matrix3& pose) const;
   /// The overlap's width under `pose`, in fixed pixels: the unit of radii.
   [[nodiscard]] double width_under(const Matrix3& pose) const;
-  /// Whether the poses are further apart than kSamePose.
-  [[nodiscard]] bool distinct(const Matrix3& pose, const Matrix3& other) const;
+  /// Whether the poses are further apart than this share of the overlap's width.
+  [[nodiscard]] bool distinct(const Matrix3& pose, const Matrix3& other, double share = kSamePose) const;
   /// The pose of the search's family at `place`; any perspective is that of the pose `near` it.
   [[nodiscard]] Matrix3 pose_at(const Place& place, const Matrix3& near) const;
 

@@ -11,6 +11,8 @@ namespace {
 constexpr double kTieBreakWeight = 1e-6;
 /// A share of the overlap's width, from within which refinement finds its way back to a polished pose.
 constexpr double kMostStray = 0.005;
+/// Likewise a share. Nearer poses are rough fits to one place, as weak evidence gives, and no rivals.
+constexpr double kElsewhere = 2 * kSamePose;
 
 struct Ballot {
   const Hypothesis* hypothesis;
@@ -72,7 +74,8 @@ void compare_with_winner(const Findings& findings, int dimensions, Vote& outcome
     for (const Hypothesis& other : proposal.hypotheses) {
       if (!space.distinct(pose, other.matrix)) {
         found = true;
-      } else if (!outcome.rival || outscores(other, *outcome.rival)) {
+      } else if (space.distinct(pose, other.matrix, kElsewhere) &&
+                 (!outcome.rival || outscores(other, *outcome.rival))) {
         outcome.rival = other;
       }
     }

@@ -11,6 +11,9 @@ constexpr View kMiddle{160, false};
 constexpr View kFine{280, false};
 /// A z under this is not worth more polish.
 constexpr double kPromising = 5.5;
+/// A pose with more z than this, in which fewer than this share of the blocks agree, may fit only a part.
+constexpr double kPartlyRight = 7;
+constexpr double kMostlyRight = 0.7;
 /// A correction of more grid pixels than this may have stopped short.
 constexpr double kSettled = 2;
 // How far off a pose may itself be, as shares of the image's side, when it is held against the prior.
@@ -43,7 +46,7 @@ Evidence Examiner::polish(Matrix3& matrix, View view, Transform family, double r
   const Matches matches = overlay_.match(matrix, view, reach);
   if (matches.blocks.empty()) return {};
   const Matrix3 correction = best_correction(matches.blocks, family);
-  const Matrix3 corrected = invert(matches.grid_from_fixed) * correction * matches.grid_from_fixed * matrix;
+  const Matrix3 corrected = matches.corrected(matrix, correction);
   // A view too coarse for the scene's detail must not drag a pose out of a narrow prior.
   if (!allows(corrected, kFinalSlack) && allows(matrix, 0)) return weigh(matches.blocks, Matrix3::Identity());
   matrix = corrected;
@@ -64,7 +67,33 @@ void Examiner::advance(Candidate& candidate) const {
     evidence = polish(candidate.matrix, kMiddle, space_.transform);
     if (evidence.moved < kSettled || evidence.z < kPromising) break;
   }
+  if (std::max(evidence.z, candidate.screen_z) > kPartlyRight && evidence.agreeing < kMostlyRight) {
+    if (const std::optional<Candidate> better = spread(candidate.matrix);
+        better && better->dossier.middle.z > evidence.z) {
+      candidate.matrix = better->matrix;
+      evidence = better->dossier.middle;
+    }
+  }
   candidate.rank = 0.6 * candidate.rank + 0.4 * evidence.z;
+}
+
+std::optional<Candidate> Examiner::spread(Matrix3 matrix) const {
+  constexpr int kMostRounds = 6;
+  constexpr double kClearGain = 1.15;  // Of z; less may be had by bending a pose to chance peaks.
+  std::optional<double> z_before;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Matches matches = overlay_.match(matrix, kMiddle);
+    if (matches.blocks.empty()) return {};
+    const Matrix3 correction = bold_correction(matches.blocks, space_.transform);
+    if (weigh(matches.blocks, correction).moved < kSettled) break;
+    if (!z_before) z_before = weigh(matches.blocks, Matrix3::Identity()).z;
+    matrix = matches.corrected(matrix, correction);
+  }
+  if (!z_before) return {};
+  Candidate better{matrix};
+  better.dossier.middle = polish(better.matrix, kMiddle, space_.transform);
+  if (better.dossier.middle.z < kClearGain * *z_before || !allows(better.matrix, kFinalSlack)) return {};
+  return better;
 }
 
 void Examiner::finish(Candidate& candidate) const {

@@ -27,12 +27,17 @@ class Examiner {
   /// Completes the dossier, but for its `chance`.
   void finish(Candidate& candidate) const;
 
+  /// Under a strong tilt or stretch, a pose can fit one part of the overlap so well that the polish stays
+  /// there. This follows the blocks outwards from that part, and gives a pose only if it fits clearly better.
+  [[nodiscard]] std::optional<Candidate> spread(Matrix3 matrix) const;
+
   /// Whether the prior allows a pose that may itself be off by `slack`, a share of the image's side.
   [[nodiscard]] bool allows(const Matrix3& matrix, double slack) const;
   [[nodiscard]] const Overlay& overlay() const { return overlay_; }
 
  private:
   [[nodiscard]] double room_for(const Matrix3& matrix) const;
+
   Evidence polish(Matrix3& matrix, View view, Transform family, double reach = Overlay::kUsualReach) const;
 
   const Subject& moving_;

@@ -10,9 +10,9 @@ namespace coalign {
 namespace {
 
 // The blocks' evidence under which a pose is hopeless, and over which the network's say fades to nothing.
-constexpr double kHopeless = 3.8;
-constexpr double kLikely = 9;
-constexpr double kPlain = 11;
+constexpr double kHopeless = 4.6;
+constexpr double kLikely = 8;
+constexpr double kPlain = 9.5;
 constexpr double kOpinionWeight = 1.1;
 constexpr double kOpinionOfHopeless = -1;
 

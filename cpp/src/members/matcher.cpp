@@ -171,6 +171,15 @@ std::vector<Hypothesis> Matcher::assess(const std::vector<Matrix3>& poses) {
   return s.judged(std::move(candidates));
 }
 
+std::optional<Matrix3> Matcher::better_in_perspective(const Matrix3& pose) const {
+  const State& s = *state_;
+  const SearchSpace any{Transform::projective, std::nullopt};
+  const auto better = Examiner(s.moving, s.fixed, any, s.workers).spread(pose * invert(s.straight.matrix()));
+  constexpr double kBeyondChance = 12;  // A z; two more freedoms can lift a weak pose nearly so far.
+  if (!better || better->dossier.middle.z < kBeyondChance) return {};
+  return better->matrix * s.straight.matrix();
+}
+
 bool Matcher::looks_symmetric(const Matrix3& pose) const {
   const State& s = *state_;
   const bool moving = s.examiner.overlay().moving_is_inner(pose);

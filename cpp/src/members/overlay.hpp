@@ -22,6 +22,11 @@ inline constexpr View kCoarseView{90, false};
 struct Matches {
   Matrix3 grid_from_fixed;
   std::vector<Block> blocks;  ///< None if the pose is degenerate or the images hardly overlap.
+
+  /// The pose after a correction, which is a map of the grid onto itself.
+  [[nodiscard]] Matrix3 corrected(const Matrix3& pose, const Matrix3& correction) const {
+    return invert(grid_from_fixed) * correction * grid_from_fixed * pose;
+  }
 };
 
 /// Lays the moving image on the fixed one and compares them. Safe to share among the workers' tasks.

@@ -10,6 +10,7 @@ namespace {
 /// zoom, shear (2) and tilt (2). Each family uses the first few.
 using Motion = Eigen::Matrix<double, 8, 1>;
 using Jacobian = Eigen::Matrix<double, 2, 8>;
+using Curvature = Eigen::Matrix<double, 8, 8>;
 
 constexpr std::array<int, 5> kMotionsOf{2, 3, 4, 6, 8};
 constexpr int kTurnAndZoom = 2;
@@ -87,9 +88,36 @@ class Fit {
     }
   }
 
+  /// Fits each block's own best shift, with hardly a spring, and heeds the outliers less in each round.
+  void follow_peaks() {
+    constexpr double kChancePeak = 2.5;  // In standard deviations of the block's scores.
+    constexpr double kSpring = 0.01;
+    std::vector<Point> peaks;
+    std::vector<double> weights;
+    for (const Block& block : blocks_) {
+      const auto* best = std::max_element(block.scores.data(), block.scores.data() + block.scores.size());
+      const auto x = (best - block.scores.data()) % Block::kSide;
+      const auto y = (best - block.scores.data()) / Block::kSide;
+      const bool on_rim = std::min(x, y) == 0 || std::max(x, y) == Block::kSide - 1;
+      peaks.emplace_back(x - Block::kZero, y - Block::kZero);
+      weights.push_back(on_rim ? 0 : std::max(0.0, *best / std::sqrt(block.variance) - kChancePeak));
+    }
+    for (const double tolerance : {4.0, 3.0, 2.0, 1.5, 1.5, 1.0}) {  // Pixels.
+      Curvature curvature = kSpring * Curvature::Identity();
+      Motion slope = -kSpring * motion_;
+      for (std::size_t i = 0; i < blocks_.size(); ++i) {
+        const Point miss = peaks[i] - jacobians_[i] * motion_;
+        const double weight = weights[i] / std::pow(1 + miss.squaredNorm() / (tolerance * tolerance), 2);
+        curvature.noalias() += weight * jacobians_[i].transpose().lazyProduct(jacobians_[i]);
+        slope += weight * jacobians_[i].transpose() * miss;
+      }
+      motion_.head(motions_) += step_for(curvature, slope);
+    }
+  }
+
   /// One Newton step on the sum of the scores, each taken as a quadratic round where its block now lands.
   void climb() {
-    Eigen::Matrix<double, 8, 8> curvature = Eigen::Matrix<double, 8, 8>::Zero();
+    Curvature curvature = Curvature::Zero();
     Motion slope = Motion::Zero();
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
       const Point shift = jacobians_[i] * motion_;
@@ -112,8 +140,7 @@ class Fit {
     spring.tail<4>() *= kShearStiffness;
     slope -= spring.cwiseProduct(motion_);
     curvature.diagonal() += spring + Motion::Constant(1e-9);
-    const Eigen::LLT<Eigen::MatrixXd> solver(curvature.topLeftCorner(motions_, motions_));
-    const Eigen::VectorXd step = solver.solve(slope.head(motions_));
+    const Eigen::VectorXd step = step_for(curvature, slope);
     motion_.head(motions_) += step / std::max(1.0, step.norm());
   }
 
@@ -130,6 +157,11 @@ class Fit {
   static constexpr int kReach = 3;  // Whole shifts tried: -3 to 4.
   using Window = Eigen::Array<float, 8, 8, Eigen::RowMajor>;
   using WindowOfScores = Eigen::Map<const Window, 0, Eigen::OuterStride<Block::kSide>>;
+
+  [[nodiscard]] Eigen::VectorXd step_for(const Curvature& curvature, const Motion& slope) const {
+    return Eigen::LLT<Eigen::MatrixXd>(curvature.topLeftCorner(motions_, motions_))
+        .solve(slope.head(motions_));
+  }
 
   static WindowOfScores window_of(const Block& block, const Point& shift) {
     constexpr int kRoom = Block::kZero - kReach;
@@ -157,6 +189,12 @@ Matrix3 best_correction(const std::vector<Block>& blocks, Transform transform) {
   fit.search(kShear, 2);
   fit.search(kTilt, 2);
   for (int i = 0; i < 3; ++i) fit.climb();
+  return fit.matrix();
+}
+
+Matrix3 bold_correction(const std::vector<Block>& blocks, Transform transform) {
+  Fit fit(blocks, transform);
+  fit.follow_peaks();
   return fit.matrix();
 }
 

@@ -38,13 +38,12 @@ Registration conclude(const Search& search, bool thorough) {
                       {},
                       {}};
   for (const Proposal& proposal : findings.proposals) result.proposers.push_back(proposal.proposer);
-  if (verdict.vote && verdict.accepted) {
+  // Several fits to parts of the scene seem ambiguous, when the cause is too narrow a transform.
+  if (worth_refining && (verdict.accepted || (verdict.ambiguous && result.misfit > 0)))
     result.reason = reason_for_inaccuracy(result, findings.space.transform, verdict.vote->width);
-    result.ok = result.reason.empty();
-    if (!result.ok) result.confidence *= kEvenOdds;
-  } else {
-    result.reason = reason_for_doubt(search);
-  }
+  result.ok = verdict.accepted && result.reason.empty();
+  if (verdict.accepted && !result.ok) result.confidence *= kEvenOdds;
+  if (!result.ok && result.reason.empty()) result.reason = reason_for_doubt(search);
   return result;
 }
 

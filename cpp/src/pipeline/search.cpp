@@ -1,8 +1,10 @@
 #include "pipeline/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "coalign/image/resample.hpp"
+#include "refine/overlap.hpp"
 
 namespace coalign {
 namespace {
@@ -14,6 +16,16 @@ Matrix3 flip_of(ImageView image) {
 SearchSpace after(const Matrix3& flip, SearchSpace space) {
   if (space.prior) space.prior->matrix *= flip;
   return space;
+}
+
+/// `mean_square` is in fixed pixels.
+void raise_misfit(Refinement& refinement, Transform family, double mean_square) {
+  const double more = mean_square - refinement.misfit * refinement.misfit;
+  if (!(more > 0 && std::isfinite(more))) return;
+  refinement.misfit = std::sqrt(mean_square);
+  refinement.error = std::sqrt(refinement.error * refinement.error + more);
+  refinement.covariance +=
+      covariance_of_shift(refinement.matrix, family, Eigen::Matrix2d::Identity() * more / 2);
 }
 
 }  // namespace
@@ -53,10 +65,28 @@ void Search::run(Stages stages) {
 }
 
 Refinement Search::refined(const Matrix3& pose) const {
-  const auto [moving, fixed] = matcher_.pixels_for(pose);
-  const Image restored_pixels = mirrored_ ? flipped(moving) : Image();
-  return refine(mirrored_ ? restored_pixels.view() : moving, fixed, restored(pose), findings_.space.transform,
-                *workers_);
+  // The refinement sees a misfit only up to a few hundredths of the overlap's width. A larger one shows as a
+  // lesser one, or between alike sensors as an error of more than this share of the width.
+  constexpr double kTellingError = 0.003;
+  const auto [searched, fixed] = matcher_.pixels_for(pose);
+  const Image restored_pixels = mirrored_ ? flipped(searched) : Image();
+  const ImageView moving = mirrored_ ? restored_pixels.view() : searched;
+  const Transform family = findings_.space.transform;
+  Refinement result = refine(moving, fixed, restored(pose), family, *workers_);
+  const bool suspect = result.misfit > 0 || result.evidence == Evidence::intensity;
+  if (!suspect || family == Transform::projective ||
+      result.error < kTellingError * (verdict_.vote ? verdict_.vote->width : HUGE_VAL))
+    return result;
+
+  const refining::Overlap overlap(moving, fixed, result.matrix);
+  if (overlap.points().empty()) return result;
+  if (const std::optional<Matrix3> better = matcher_.better_in_perspective(pose)) {
+    const Matrix3 change = restored(*better) * invert(result.matrix);
+    double squares = 0;
+    for (const Point& point : overlap.points()) squares += (map_point(change, point) - point).squaredNorm();
+    raise_misfit(result, family, squares / static_cast<double>(overlap.points().size()));
+  }
+  return result;
 }
 
 }  // namespace coalign

@@ -20,7 +20,7 @@ _LEAST_UNRELATED = 120
 _UNRELATED_PER_PAIR = 1.25
 _LEAST_VARIED = 20
 _VARIED_SHARE = 1 / 3
-_MIRROR_EVERY = 4
+_MIRROR_EVERY = 6
 _PRIOR_LIMITS = np.array([0.08, 5, 0.05])  # a share of the fixed image's width, degrees, log scale
 
 
@@ -64,8 +64,7 @@ def make_cases(pairs: Sequence[Pair], unrelated: Sequence[Pair], transform: Tran
         count = round(factor * max(min(_LEAST_VARIED, len(sources)), _VARIED_SHARE * len(sources)))
         chosen = np.resize(random.permutation(len(sources)), count)
         cases += [replace(sources[index], kind=kind, seed=seed) for seed, index in enumerate(chosen)]
-    mirrored = enumerate(pairs[::_MIRROR_EVERY])
-    return cases + [Case(replace(pair, truth=None), "mirrored", transform, seed) for seed, pair in mirrored]
+    return cases + [Case(replace(pair, truth=None), "mirrored", transform) for pair in pairs[::_MIRROR_EVERY]]
 
 
 def _mismatches(pairs: Sequence[Pair], unrelated: Sequence[Pair]) -> Iterator[Pair]:
@@ -95,8 +94,8 @@ def load(case: Case) -> Scene:
         name = REWARPS[case.seed % len(REWARPS)]
         moving, fixed, truth = rewarped(name, moving, fixed, pair.truth, random)
         return Scene(moving, fixed, truth, None, "projective" if name == "tilt" else case.transform)
-    if case.kind == "mirrored":  # a scene of the very same kind, and every other time by the same sensor
-        moving = np.ascontiguousarray((moving if case.seed % 2 else fixed)[:, ::-1])
+    if case.kind == "mirrored":  # a scene of the very same kind
+        moving = np.ascontiguousarray(moving[:, ::-1])
     prior = _drawn_prior(moving, fixed, pair.truth, random) if case.kind == "prior" else pair.prior
     return Scene(moving, fixed, pair.truth, prior, case.transform)
 

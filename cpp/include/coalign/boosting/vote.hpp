@@ -25,7 +25,7 @@ struct Vote {
   Matrix3 matrix;
   double share = 0;   ///< That intersection's part of the weight of the members that could vote.
   Hypothesis winner;  ///< The first judge's favourite among those whose balls meet there.
-  std::optional<Hypothesis> rival;  ///< Its favourite among those that are another answer.
+  std::optional<Hypothesis> rival;  ///< Its favourite among those that lie elsewhere.
   int finders = 0;                  ///< How many proposers have a hypothesis that is the winner's answer.
   double width = 0;                 ///< Of the overlap, in fixed pixels.
 };

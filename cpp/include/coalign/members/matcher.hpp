@@ -49,6 +49,9 @@ class Matcher {
   /// prior, or the same as an earlier one.
   [[nodiscard]] std::vector<Hypothesis> assess(const std::vector<Matrix3>& poses);
 
+  /// A projective pose near this one that fits clearly better, if there is one.
+  [[nodiscard]] std::optional<Matrix3> better_in_perspective(const Matrix3& pose) const;
+
   /// Whether the smaller image under a pose roughly matches its own mirror image.
   [[nodiscard]] bool looks_symmetric(const Matrix3& pose) const;
 
