@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from coalign._core import boosting as core
-from coalign._core.pipeline import dense_proposers
+
 from coalign.ensemble import Ensemble, Judge, Member, Stage
+from coalign.members import pools
 from coalign.scoring import Verdict
 from coalign.training.calibration import calibrate, judge_statistics
 from coalign.training.records import MATRIX_SIZE, Record
@@ -75,9 +76,9 @@ def without_overlaps(
 def _stages(
     records: Sequence[Record], pool: Sequence[str], boosted: Ensemble, start: Ensemble | None
 ) -> list[str]:
-    """The dense proposers; then others, in the order of the further cases that each finds per second."""
+    """The default's proposers; then others, in the order of the further cases that each finds per second."""
     finds = {name: {i for i, r in enumerate(records) if (r.misses[name] <= 1).any()} for name in pool}
-    stages = [name for name in pool if name in dense_proposers()]
+    stages = [name for name in pools()["default"] if name in pool]
     wanted = {member.proposer for member in boosted.members} | set(start.proposers if start else ())
     cost = {name: float(np.median([r.seconds.get(name, 0) for r in records])) + 1e-3 for name in pool}
     while True:
