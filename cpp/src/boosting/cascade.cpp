@@ -17,8 +17,9 @@ constexpr double kMisgiving = -0.8;
 constexpr double kDissent = -1.3;
 /// How much of the winner's excess over chance a rival needs to contend.
 constexpr double kContention = 0.6;
-/// Of one pose over another, in spreads.
-constexpr double kPlainLead = 4;
+/// A rival is a mere likeness if its mutual information trails by so many spreads, and to under this share.
+constexpr double kPlainLead = 3;
+constexpr double kLikeness = 0.72;
 /// A prior whose shift is under this share of the overlap's width leaves a fine pattern one answer.
 constexpr double kPinningShift = 0.045;
 
@@ -35,14 +36,14 @@ double worst_rating(const Ensemble& ensemble, const Findings& findings, const Hy
   return worst;
 }
 
-/// Whether nearly every block fits and yet the pose hardly stands out from nearby shifts, as on a brick wall.
-/// Another proposer may then find a better repeat.
+/// Whether a pose hardly stands out from nearby shifts although nearly every block fits, as on a brick wall,
+/// or although the first proposer missed it. Another proposer may then find a better repeat.
 bool looks_repeating(const Findings& findings, const Hypothesis& hypothesis) {
   constexpr double kMostBlocks = 0.55;
   constexpr double kOrdinaryZ = 5;
-  return findings.judges == judge_names() &&
-         hypothesis.scores[findings.column_of("agreeing")] > kMostBlocks &&
-         hypothesis.scores[findings.column_of("joint-z")] < kOrdinaryZ;
+  if (findings.judges != judge_names() || hypothesis.scores[findings.column_of("joint-z")] >= kOrdinaryZ)
+    return false;
+  return findings.proposals.size() > 1 || hypothesis.scores[findings.column_of("agreeing")] > kMostBlocks;
 }
 
 /// Keeps one judge's wild score, on a sensor unlike any in training, from deciding alone.
@@ -162,7 +163,7 @@ bool contends(const Ensemble& ensemble, const Findings& findings, const Hypothes
     const double winners = standardised(judge, findings, winner);
     const double rivals = standardised(judge, findings, rival);
     return judge.name == "mutual-information" && winners - rivals > kPlainLead &&
-           rivals < kContention * winners;
+           rivals < kLikeness * winners;
   };
   return second > 0 && second > kContention * lead &&
          std::none_of(ensemble.judges.begin(), ensemble.judges.end(), tells_apart);

@@ -26,6 +26,21 @@ std::string text(const Parts&... parts) {
 
 double rounded(double value, double steps = 1) { return std::round(value * steps) / steps + 0.0; }
 
+/// Whether the first stage finds the mirror image to fit clearly better than the pose of `search` does.
+/// A head or a leaf matches its mirror image about as well, which is no reason to flip it.
+bool mirror_fits_better(const Search& search, ImageView moving, ImageView fixed, Transform transform,
+                        const RegisterOptions& options, Workers& workers) {
+  constexpr double kClearLead = 1.5;  // In spreads of the first judge.
+  Search mirrored(moving, fixed, {transform, std::nullopt}, true, options, workers);
+  mirrored.run(Stages::first);
+  const Verdict& own = search.verdict();
+  const Verdict& other = mirrored.verdict();
+  const std::vector<Judge>& judges = search.ensemble().judges;
+  if (!other.vote || !(own.accepted || other.accepted)) return false;
+  if (!own.vote || judges.empty()) return !own.accepted;
+  return other.vote->winner.scores[0] > own.vote->winner.scores[0] + kClearLead * judges.front().spread;
+}
+
 /// The pose that the first stage accepts in another search, if any.
 std::optional<Matrix3> probe(ImageView moving, ImageView fixed, Transform transform, bool mirrored,
                              const RegisterOptions& options, Workers& workers) {
@@ -61,8 +76,8 @@ std::string reason_for_doubt(const Search& search) {
   return text("the images seem to have nothing in common; if they do overlap, ", remedy);
 }
 
-std::string reason_beyond_search(ImageView moving, ImageView fixed, const RegisterOptions& options,
-                                 Workers& workers) {
+std::string reason_beyond_search(const Search& search, ImageView moving, ImageView fixed,
+                                 const RegisterOptions& options, Workers& workers) {
   const Point centre = Size{moving.width, moving.height}.centre();
   const Transform wider = std::max(options.transform, Transform::affine);
   if (options.prior || options.transform < Transform::similarity) {
@@ -79,7 +94,8 @@ std::string reason_beyond_search(ImageView moving, ImageView fixed, const Regist
                   wider == options.transform ? "" : ", or the transform");
     }
   }
-  if (!options.prior && !options.mirror && probe(moving, fixed, wider, true, options, workers)) {
+  if (!options.prior && !options.mirror &&
+      mirror_fits_better(search, moving, fixed, wider, options, workers)) {
     return kMirrored;
   }
   return {};
@@ -88,17 +104,10 @@ std::string reason_beyond_search(ImageView moving, ImageView fixed, const Regist
 std::string reason_for_better_mirror(const Search& search, ImageView moving, ImageView fixed,
                                      const RegisterOptions& options, Workers& workers) {
   const std::optional<Vote>& vote = search.verdict().vote;
-  const std::vector<Judge>& judges = search.ensemble().judges;
-  if (!vote || judges.empty() || options.prior) return {};
+  if (!vote || options.prior) return {};
   // A match that the first stage missed is weak enough to rest on a symmetry too faint to show.
   if (search.findings().proposals.size() == 1 && !search.looks_symmetric(vote->matrix)) return {};
-  constexpr double kClearLead = 1.5;  // In spreads of the first judge.
-  Search mirrored(moving, fixed, search.findings().space, true, options, workers);
-  mirrored.run(Stages::first);
-  const std::optional<Vote>& other = mirrored.verdict().vote;
-  const bool better =
-      other && other->winner.scores[0] > vote->winner.scores[0] + kClearLead * judges.front().spread;
-  return better ? kMirrored : "";
+  return mirror_fits_better(search, moving, fixed, options.transform, options, workers) ? kMirrored : "";
 }
 
 std::string reason_for_inaccuracy(const Refinement& refinement, Transform transform, double width) {

@@ -11,7 +11,7 @@ namespace coalign {
 [[nodiscard]] std::string reason_for_doubt(const Search& search);
 
 /// What the first stage finds beyond the search that the options ask for; empty if nothing.
-[[nodiscard]] std::string reason_beyond_search(ImageView moving, ImageView fixed,
+[[nodiscard]] std::string reason_beyond_search(const Search& search, ImageView moving, ImageView fixed,
                                                const RegisterOptions& options, Workers& workers);
 
 /// Why an accepted pose of a nearly symmetric scene has left and right confused; empty if it has not.

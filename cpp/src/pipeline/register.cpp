@@ -98,7 +98,7 @@ Registration register_images(ImageView moving, ImageView fixed, const RegisterOp
     }
   }
   if (!result.ok && options.thorough && !search.verdict().accepted && !search.verdict().ambiguous) {
-    const std::string cause = reason_beyond_search(moving, fixed, options, workers);
+    const std::string cause = reason_beyond_search(search, moving, fixed, options, workers);
     if (!cause.empty()) result.reason = cause;
   }
   return result;
