@@ -104,9 +104,8 @@ def translation(_: Sequence[Pair]) -> None:
 
 
 def cores(pairs: Sequence[Pair]) -> None:
-    """Wall time, so it needs two idle cores."""
-    some = pairs[:: max(1, len(pairs) // 60)]
-    one, two = compare({"1": ours, "2": partial(ours, threads=2)}, some, time.perf_counter).values()
+    """Wall time, so it needs two idle cores. It is unsteady, so every pair is timed three times."""
+    one, two = compare({"1": ours, "2": partial(ours, threads=2)}, [*pairs] * 3, time.perf_counter).values()
     row = [f"{one.median:.1f} ms", f"{two.median:.1f} ms", f"{one.median / two.median:.2f}x"]
     print_table(["Wall time", "One core", "Two cores", "Speed-up"], [["One pair, median", *row]])
 

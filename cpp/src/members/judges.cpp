@@ -23,7 +23,9 @@ double evidence_of_blocks(const Dossier& dossier) {
   const double z = 0.42 * pooled.z + 0.22 * middle.z + 0.11 * fine.z;
   const double agreeing = pooled.agreeing + coarse.agreeing + middle.agreeing + fine.agreeing;
   const double doubt = (chance - 5) + 25 * (middle.noise - 0.1) + 0.4 * room + 0.65 * std::min(room, 1.2);
-  return z + 2.4 * agreeing - doubt + overlap_credit(pooled, kPooledView.pixels);
+  // An image that fits well inside the other may show one building, and meet another of its kind.
+  const double look_alikes = 2 * std::clamp(room - 0.8, 0.0, 0.4);
+  return z + 2.4 * agreeing - doubt - look_alikes + overlap_credit(pooled, kPooledView.pixels);
 }
 
 }  // namespace
