@@ -15,7 +15,7 @@ from coalign.training.records import MATRIX_SIZE, Record
 _RIDGE = 0.5
 _LOYALTY = 30.0  # the ridge that holds an adapted calibration near the one it started from
 _MISLABELLED = 0.003  # the chance that a truth is bad, or that "unrelated" images do overlap
-_LEAST_CONFIDENCE = 0.8
+_LEAST_CONFIDENCE = 0.85
 # Acceptance clears this quantile of unrelated pairs by this much in log-odds. Their maximum would not do,
 # since a few of them overlap after all.
 _UNRELATED_QUANTILE = 0.99
