@@ -37,7 +37,6 @@ class Examiner {
 
  private:
   [[nodiscard]] double room_for(const Matrix3& matrix) const;
-
   Evidence polish(Matrix3& matrix, View view, Transform family, double reach = Overlay::kUsualReach) const;
 
   const Subject& moving_;

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from coalign._core import boosting as core
-
 from coalign.ensemble import Ensemble, Judge, Member, Stage
 from coalign.members import pools
 from coalign.scoring import Verdict

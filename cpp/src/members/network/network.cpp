@@ -14,7 +14,6 @@ namespace {
 using kernels::Layer;
 
 constexpr int kWidth = 48;
-
 constexpr int kTraits = 32;
 using Traits = Eigen::Array<float, kTraits, 1>;
 
@@ -32,7 +31,6 @@ constexpr std::array<Layer, kLast + 1> kShapes{{
     {kWidth, kWidth, 3, 1, 2, true, nullptr},
     {kWidth, kWidth, 3, 1, 4, true, nullptr},
     {kWidth, kWidth, 3, 1, 1, true, nullptr},
-
     {kWidth, kTraits, 1, 1, 1, false, nullptr},
     {2 * kTraits, kTraits, 1, 1, 1, true, nullptr},
     {kTraits, kTraits, 3, 1, 1, true, nullptr},
@@ -49,8 +47,8 @@ constexpr std::size_t weights_before(std::size_t place) {
 }
 
 constexpr float kStoredUnit = 1024;
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): its length is checked
 constexpr std::int16_t kStored[]{
-    // NOLINT(modernize-avoid-c-arrays): its length is checked
 #include "members/network/weights.inc"
 };
 static_assert(std::size(kStored) == weights_before(kShapes.size()), "the layers differ from those trained");
