@@ -33,6 +33,13 @@ void settle(Block& block) {
 
 }  // namespace
 
+std::optional<Eigen::Vector2i> Block::peak() const {
+  const auto best = static_cast<int>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+  const Eigen::Vector2i index(best % kSide, best / kSide);
+  if (index.minCoeff() == 0 || index.maxCoeff() == kSide - 1) return std::nullopt;
+  return index - Eigen::Vector2i::Constant(kZero);
+}
+
 Image padded_for_blocks(ImageView channel) {
   return padded_crop(channel, -Block::kZero, -Block::kZero,
                      {channel.width + Block::kSide, channel.height + Block::kSide}, 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "coalign/geometry/transform.hpp"
@@ -21,6 +22,8 @@ struct Block {
   float variance;                           ///< Of the scores.
 
   [[nodiscard]] float at(int dx, int dy) const { return scores[(dy + kZero) * kSide + dx + kZero]; }
+  /// The shift (dx, dy) with the best score; none if it lies on the rim, beyond which there may be a better.
+  [[nodiscard]] std::optional<Eigen::Vector2i> peak() const;
 };
 
 /// A field on a grid.

@@ -17,19 +17,19 @@ double vertex_of(float before, float at, float after) {
 }
 
 std::optional<Point> distinct_peak(const Block& block) {
-  const Eigen::Map<const Eigen::Array<float, Block::kSide, Block::kSide>> scores(block.scores.data());
-  int x = 0;
-  int y = 0;
-  const float best = scores.maxCoeff(&x, &y);
-  if (std::min(x, y) == 0 || std::max(x, y) == Block::kSide - 1) return std::nullopt;
-  for (int v = 0; v < Block::kSide; ++v) {
-    for (int u = 0; u < Block::kSide; ++u) {
+  const std::optional<Eigen::Vector2i> peak = block.peak();
+  if (!peak) return std::nullopt;
+  const int x = peak->x();
+  const int y = peak->y();
+  const float best = block.at(x, y);
+  for (int v = -Block::kZero; v < Block::kSide - Block::kZero; ++v) {
+    for (int u = -Block::kZero; u < Block::kSide - Block::kZero; ++u) {
       const bool apart = std::max(std::abs(u - x), std::abs(v - y)) > kPeakRadius;
-      if (apart && scores(u, v) > kRivalShare * best) return std::nullopt;
+      if (apart && block.at(u, v) > kRivalShare * best) return std::nullopt;
     }
   }
-  return Point(x - Block::kZero + vertex_of(scores(x - 1, y), best, scores(x + 1, y)),
-               y - Block::kZero + vertex_of(scores(x, y - 1), best, scores(x, y + 1)));
+  return Point(x + vertex_of(block.at(x - 1, y), best, block.at(x + 1, y)),
+               y + vertex_of(block.at(x, y - 1), best, block.at(x, y + 1)));
 }
 
 /// Adds the shifts that the two images show when reduced by `factor`.

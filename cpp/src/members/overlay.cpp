@@ -174,19 +174,23 @@ std::vector<Block> Overlay::match_sharp(const Matrix3& grid_from_moving, const G
   return match_blocks({{source.cosine, source.sine}, source.gradient}, target, kSharpBlocksAcross, workers_);
 }
 
-double Overlay::opinion(const Matrix3& matrix) const {
-  const std::optional<Grid> grid = grid_for(matrix, kNetworkPixels, kUsualReach);
+template <class Measure>
+double Overlay::measured(const Matrix3& matrix, double pixels, const Measure& measure) const {
+  const std::optional<Grid> grid = grid_for(matrix, pixels, kUsualReach);
   if (!grid) return 0;
-  return network_opinion(moving_.pyramid().warp(grid->from_fixed() * matrix, grid->size),
-                         grid->in(fixed_.pyramid().level(grid->level)), workers_);
+  return measure(moving_.pyramid().warp(grid->from_fixed() * matrix, grid->size),
+                 grid->in(fixed_.pyramid().level(grid->level)));
+}
+
+double Overlay::opinion(const Matrix3& matrix) const {
+  return measured(matrix, kNetworkPixels, [&](ImageView moving, ImageView fixed) {
+    return network_opinion(moving, fixed, workers_);
+  });
 }
 
 double Overlay::information(const Matrix3& matrix) const {
   constexpr double kPixels = 64;
-  const std::optional<Grid> grid = grid_for(matrix, kPixels, kUsualReach);
-  if (!grid) return 0;
-  return mutual_information(moving_.pyramid().warp(grid->from_fixed() * matrix, grid->size),
-                            grid->in(fixed_.pyramid().level(grid->level)));
+  return measured(matrix, kPixels, mutual_information);
 }
 
 }  // namespace coalign

@@ -85,6 +85,9 @@ class Overlay {
   [[nodiscard]] std::optional<Grid> grid_for(const Matrix3& matrix, double pixels, double reach) const;
   [[nodiscard]] const Cells& pooled_source(int level) const;
   [[nodiscard]] const Target& pooled_target(int level) const;
+  /// A measure of the two images' grey levels on one grid; zero if there is no grid.
+  template <class Measure>
+  [[nodiscard]] double measured(const Matrix3& matrix, double pixels, const Measure& measure) const;
   [[nodiscard]] std::vector<Block> match_pooled(const Matrix3& grid_from_moving, const Grid& grid) const;
   [[nodiscard]] std::vector<Block> match_sharp(const Matrix3& grid_from_moving, const Grid& grid) const;
 

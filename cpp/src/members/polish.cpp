@@ -95,12 +95,10 @@ class Fit {
     std::vector<Point> peaks;
     std::vector<double> weights;
     for (const Block& block : blocks_) {
-      const auto* best = std::max_element(block.scores.data(), block.scores.data() + block.scores.size());
-      const auto x = (best - block.scores.data()) % Block::kSide;
-      const auto y = (best - block.scores.data()) / Block::kSide;
-      const bool on_rim = std::min(x, y) == 0 || std::max(x, y) == Block::kSide - 1;
-      peaks.emplace_back(x - Block::kZero, y - Block::kZero);
-      weights.push_back(on_rim ? 0 : std::max(0.0, *best / std::sqrt(block.variance) - kChancePeak));
+      const std::optional<Eigen::Vector2i> peak = block.peak();
+      const double z = peak ? block.at(peak->x(), peak->y()) / std::sqrt(block.variance) : 0;
+      peaks.emplace_back(peak.value_or(Eigen::Vector2i::Zero()).cast<double>());
+      weights.push_back(std::max(0.0, z - kChancePeak));
     }
     for (const double tolerance : {4.0, 3.0, 2.0, 1.5, 1.5, 1.0}) {  // Pixels.
       Curvature curvature = kSpring * Curvature::Identity();
